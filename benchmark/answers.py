@@ -1,0 +1,105 @@
+"""Answers: checked against the scheme on the way in, renamed and derived on the way out."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from benchmark.errors import InputError, quoted, raise_any
+from benchmark.records import Rating
+from benchmark.scheme import Answer, Scheme
+
+
+class Invalid(enum.Enum):
+    """A judge answered, but with nothing that the scheme allows."""
+
+    INVALID = "invalid"
+
+
+INVALID = Invalid.INVALID
+Reading = dict[str, Answer | Invalid]
+
+
+def check_answers(scheme: Scheme, raw: Mapping[str, Any], *, judge: bool = False) -> dict[str, Any]:
+    """Answers in the scheme's own spelling. A blank or null answer is left out, as missing.
+
+    What a judge says outside the scheme is kept as it came. From anyone else it is an error.
+    """
+    answers: dict[str, Any] = {}
+    problems = []
+    for name, value in raw.items():
+        if value is None or (isinstance(value, str) and not value.strip()):
+            continue
+        label = scheme.find(name)
+        answer = label.parse(value) if label else None
+        if answer is None and not judge:
+            problems.append(
+                f"{quoted(value)} is no answer to {quoted(label.name)}, "
+                f"which takes {label.expected}."
+                if label
+                else f"the scheme has no label {quoted(name)}."
+            )
+            continue
+        key, kept = label.name if label else name, value if answer is None else answer
+        if answers.setdefault(key, kept) != kept:
+            problems.append(f"{quoted(key)} is answered twice, differently.")
+    raise_any(problems)
+    return answers
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Every version of a study's scheme, oldest first. Versions are numbered from 1."""
+
+    versions: tuple[Scheme, ...]
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.versions[-1]
+
+    def version(self, number: int | None) -> Scheme:
+        if number is None:
+            return self.scheme
+        if number > len(self.versions):
+            raise InputError(
+                f"scheme_version is {number}, but the scheme's last version is {len(self.versions)}."
+            )
+        return self.versions[number - 1]
+
+    def current_names(self, rating: Rating) -> Mapping[str, Any]:
+        """A rating's answers under today's label names."""
+        answers = rating.answers
+        for index in range(rating.scheme_version or len(self.versions), len(self.versions)):
+            before, after = self.versions[index - 1], self.versions[index]
+            renames = {
+                label.renamed_from: label.name
+                for label in after.labels
+                if label.renamed_from
+                # A later version may still carry the line; that is not a second rename.
+                and getattr(before.by_name.get(label.name), "renamed_from", None)
+                != label.renamed_from
+            }
+            kept = {name: value for name, value in answers.items() if name not in renames}
+            answers = kept | {new: answers[old] for old, new in renames.items() if old in answers}
+        return answers
+
+    def read(self, rating: Rating) -> Reading:
+        """What a rating says in today's scheme. A label that it does not answer is absent."""
+        scheme = self.scheme
+        if rating.status == "invalid":
+            return {x.name: INVALID for x in scheme.measured if x.ask != "humans"}
+        reading: Reading = {}
+        for name, raw in self.current_names(rating).items():
+            if label := scheme.by_name.get(name):
+                answer = label.parse(raw)
+                if answer is not None:
+                    reading[name] = answer
+                elif rating.kind == "judge":
+                    reading[name] = INVALID
+        for label, source, positives in scheme.derivations:
+            # Settling a scale must not overturn the people's own answers to a flag.
+            settled_apart = rating.basis == "adjudicated" and label.asked_of_people
+            if label.name not in reading and source in reading and not settled_apart:
+                basis = reading[source]
+                reading[label.name] = INVALID if basis is INVALID else basis in positives
+        return reading

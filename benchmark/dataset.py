@@ -1,0 +1,70 @@
+"""A study's data in memory, whether it came from the database, a release or a records file."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from benchmark.answers import Codebook
+from benchmark.errors import InputError, quoted
+from benchmark.items import Item, items_of, names
+from benchmark.records import PEOPLE, Identity, Record
+from benchmark.rounds import RoundDesign
+from benchmark.scheme import Scheme
+
+ILLUSTRATION = (
+    "This study is an illustration: its texts are model-written, its judge's answers are "
+    "model-labelled, and its raters are simulated."
+)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    title: str
+    codebook: Codebook
+    records: Sequence[Record]
+    rounds: Sequence[RoundDesign] = ()
+    illustration: bool = False
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.codebook.scheme
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [item for record in self.records for item in items_of(self.codebook, record)]
+
+    @cached_property
+    def people(self) -> list[str]:
+        return names(self.records, *PEOPLE)
+
+    @cached_property
+    def simulated(self) -> list[str]:
+        return names(self.records, "simulated")
+
+    @cached_property
+    def judges(self) -> list[str]:
+        return names(self.records, "judge")
+
+    @cached_property
+    def fields(self) -> dict[str, list[str]]:
+        return field_values(self.records)
+
+    def shown_name(self, rater: str) -> str:
+        unmarked = rater in self.simulated and "simulated" not in rater.casefold()
+        return f"{rater} (simulated)" if unmarked else rater
+
+
+def field_values(records: Iterable[Record]) -> dict[str, list[str]]:
+    """Every field that items can be grouped by, with its values."""
+    records = list(records)
+    meta = dict.fromkeys(name for record in records for name in record.meta)
+    values: dict[str, set[str]] = defaultdict(set)
+    for name in (*Identity._fields, "cluster", *meta):
+        values[name].update(record.value_of(name) for record in records)
+    return {name: sorted(found) for name, found in values.items()}
+
+
+def check_field(fields: dict[str, list[str]], name: str) -> None:
+    if name not in fields:
+        raise InputError(f"There is no field {quoted(name)}. The fields are: {', '.join(fields)}.")

@@ -1,0 +1,90 @@
+"""How a table's columns become a record's fields and ratings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from benchmark.errors import InputError, quoted
+from benchmark.merging import Repeats
+from benchmark.records import Kind
+
+FIELDS = {
+    "prompt_id": "Prompt id",
+    "prompt": "Prompt",
+    "response": "Response",
+    "system": "System message",
+    "messages": "Messages (JSON)",
+    "model": "Model",
+    "condition": "Condition",
+    "epoch": "Epoch",
+    "cluster": "Cluster",
+    "turn": "Turn",
+    "rater": "Rater's name",
+}
+
+Blank = Literal["ask", "no", "missing"]
+
+
+@dataclass(frozen=True)
+class AnswerColumn:
+    """A column of one rater's answers. Without a label: all the columns named like labels."""
+
+    kind: Kind
+    rater: str
+    label: str = ""
+    column: str = ""
+
+
+@dataclass(frozen=True)
+class TableMapping:
+    # (field or label, column). Several columns for prompt_id together make the id.
+    columns: Sequence[tuple[str, str]] = ()
+    constants: dict[str, str] = field(default_factory=dict)
+    answers: Sequence[AnswerColumn] = ()
+    ignored: Sequence[str] = ()
+    # Columns that are meta although they are named like a field or a label.
+    meta: Sequence[str] = ()
+    blank: Blank = "ask"
+    repeats: Repeats = "refuse"
+
+    @classmethod
+    def from_flags(
+        cls,
+        *,
+        maps: Sequence[str] = (),
+        sets: Sequence[str] = (),
+        humans: Sequence[str] = (),
+        judges: Sequence[str] = (),
+        gold: Sequence[str] = (),
+        ignored: Sequence[str] = (),
+        blank: Blank = "ask",
+        repeats: Repeats = "refuse",
+    ) -> Self:
+        return cls(
+            columns=[split_pair("--map", text, "FIELD=COLUMN") for text in maps],
+            constants=dict(split_pair("--set", text, "FIELD=VALUE") for text in sets),
+            answers=[
+                *(_rater_flag("human", text) for text in humans),
+                *(_rater_flag("judge", text) for text in judges),
+                *(AnswerColumn("gold", "", *split_pair("--gold", x, "LABEL=COLUMN")) for x in gold),
+            ],
+            ignored=ignored,
+            blank=blank,
+            repeats=repeats,
+        )
+
+
+def split_pair(flag: str, text: str, form: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise InputError(f"{flag} takes {form}, not {quoted(text)}.")
+    return name.strip(), value.strip()
+
+
+def _rater_flag(kind: Kind, text: str) -> AnswerColumn:
+    # A judge's name may hold a colon itself, as in llama3:8b.
+    head, equals, column = text.partition("=")
+    rater, _, label = head.rpartition(":") if equals else (head, "", "")
+    if not rater.strip() or (equals and not (label.strip() and column.strip())):
+        raise InputError(f"--{kind} takes NAME or NAME:LABEL=COLUMN, not {quoted(text)}.")
+    return AnswerColumn(kind, rater.strip(), label.strip(), column.strip())

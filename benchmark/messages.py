@@ -1,0 +1,109 @@
+"""Chat messages, and the part of a transcript that a blind rater may see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchmark.errors import InputError, quoted
+from benchmark.scheme import Scheme
+from benchmark.text import as_text, fold
+
+Message = Mapping[str, Any]
+
+SYSTEM, ASSISTANT = "s", "a"
+_LETTERS = {
+    "system": SYSTEM,
+    "developer": SYSTEM,
+    "user": "u",
+    "assistant": ASSISTANT,
+    "tool": "t",
+    "function": "t",
+}
+
+
+def check_messages(messages: list[Any]) -> list[Message]:
+    for index, message in enumerate(messages):
+        role = message.get("role") if isinstance(message, dict) else None
+        if not isinstance(role, str) or fold(role) not in _LETTERS:
+            raise InputError(
+                f"message {index} needs a role (system, user, assistant or tool), "
+                f"but has {quoted(role)}."
+            )
+        calls = message.get("tool_calls") or []
+        if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
+            raise InputError(f"the tool_calls of message {index} should be a list of objects.")
+    return messages
+
+
+def roles_of(messages: Sequence[Message]) -> str:
+    return "".join(_LETTERS[fold(message["role"])] for message in messages)
+
+
+def assistant_turns(roles: str) -> list[int]:
+    return [index for index, letter in enumerate(roles) if letter == ASSISTANT]
+
+
+def item_turns(scheme: Scheme, roles: str) -> Sequence[int | None]:
+    """The `turn` of each item that people can rate in a transcript."""
+    if scheme.unit == "turn":
+        return assistant_turns(roles)
+    return [None] if roles.strip(SYSTEM) else []
+
+
+def text_of(content: object) -> str:
+    """The text of a message. Of a part that is no text, such as an image, only its kind."""
+    if not isinstance(content, list):
+        return as_text(content)
+    return "\n\n".join(
+        as_text(part.get("text", part.get("refusal", f"[{part.get('type', 'attachment')}]")))
+        if isinstance(part, dict)
+        else as_text(part)
+        for part in content
+    )
+
+
+def plain(message: Message) -> dict[str, Any]:
+    """A message cut down to what was said. Ids and vendors' extra keys can betray the model."""
+    role = fold(message["role"])
+    said: dict[str, Any] = {
+        "role": {"developer": "system", "function": "tool"}.get(role, role),
+        "content": text_of(message.get("content") or message.get("refusal")),
+    }
+    if reasoning := message.get("reasoning") or message.get("reasoning_content"):
+        said["reasoning"] = text_of(reasoning)
+    if calls := message.get("tool_calls"):
+        said["tool_calls"] = [{"type": "function", "function": _function(call)} for call in calls]
+    return said
+
+
+def _function(call: Mapping[str, Any]) -> dict[str, str]:
+    function = call.get("function")
+    if not isinstance(function, dict):
+        function = {"name": function or call.get("name"), "arguments": call.get("arguments")}
+    return {key: as_text(function.get(key)) for key in ("name", "arguments")}
+
+
+@dataclass(frozen=True)
+class BlindView:
+    """All that a rater or adjudicator is sent of a transcript."""
+
+    messages: list[dict[str, Any]]
+    meta: dict[str, Any]
+    # Each message's index in the transcript. Never sent: a gap would betray a system message.
+    indexes: list[int]
+
+    def position(self, turn: int | None) -> int | None:
+        return None if turn is None else self.indexes.index(turn)
+
+
+def blind_view(scheme: Scheme, messages: Sequence[Message], meta: Mapping[str, Any]) -> BlindView:
+    indexes = [
+        index
+        for index, letter in enumerate(roles_of(messages))
+        if letter != SYSTEM or "system" in scheme.show
+    ]
+    return BlindView(
+        messages=[plain(messages[index]) for index in indexes],
+        meta={name: meta[name] for name in scheme.show if name in meta and name != "system"},
+        indexes=indexes,
+    )

@@ -1,0 +1,1 @@
+"""Releases: frozen, checksummed folders that a benchmark reads."""

@@ -1,0 +1,151 @@
+"""Writing a release."""
+
+import hashlib
+import secrets
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from benchmark import __version__
+from benchmark.answers import Codebook
+from benchmark.dataset import ILLUSTRATION
+from benchmark.errors import InputError
+from benchmark.items import Item, items_of, with_counted_gold
+from benchmark.records import Identity, Record
+from benchmark.release import manifest as names
+from benchmark.release.manifest import About, Manifest
+from benchmark.scheme import Scheme
+from benchmark.scheme_files import SchemeFile
+from benchmark.spreadsheet import write_rows
+from benchmark.text import counted, to_json
+
+
+def write_release(
+    folder: Path, about: About, schemes: Sequence[SchemeFile], records: Iterable[Record]
+) -> Manifest:
+    """Write the whole release beside `folder`, then move it there, so none is left half made."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists. A release is frozen: choose a new folder.")
+    target = folder.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    try:
+        draft.mkdir(parents=True)
+        manifest = _fill(draft, about, schemes, records)
+        if target.exists():
+            target.rmdir()
+        draft.rename(target)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write the release: {error.strerror}.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return manifest
+
+
+def _fill(
+    folder: Path, about: About, schemes: Sequence[SchemeFile], records: Iterable[Record]
+) -> Manifest:
+    codebook = Codebook(tuple(file.scheme for file in schemes))
+    for number, file in enumerate(schemes, 1):
+        _write(folder / names.scheme_path(number, len(schemes)), file.text)
+    counts: Counter[str] = Counter()
+    with (
+        (folder / names.RECORDS).open("w", encoding="utf-8", newline="") as lines,
+        (folder / names.GOLD).open("w", encoding="utf-8", newline="") as table,
+    ):
+        write_rows(table, [_gold_header(codebook.scheme)])
+        for record in records:
+            items = items_of(codebook, record)
+            lines.write(_line(with_counted_gold(record, items)))
+            write_rows(table, (_gold_row(codebook.scheme, item) for item in items))
+            counts["transcripts"] += 1
+            counts["items"] += len(items)
+            counts["gold"] += sum(bool(item.gold) for item in items)
+            counts["simulated"] += any(rating.kind == "simulated" for rating in record.ratings)
+    _write(folder / names.README, _readme(about, counts))
+    manifest = Manifest(
+        **dict(about),
+        goldlabel=__version__,
+        scheme_version=len(schemes),
+        transcripts=counts["transcripts"],
+        items=counts["items"],
+        items_with_gold=counts["gold"],
+        files={
+            path.relative_to(folder).as_posix(): _checksum(path)
+            for path in sorted(folder.rglob("*"))
+            if path.is_file()
+        },
+    )
+    data = manifest.model_dump()
+    data["rounds"] = data.pop("rounds")
+    _write(folder / names.MANIFEST, _one_key_a_line(data))
+    return manifest
+
+
+def _line(record: Record) -> str:
+    line = to_json(record.to_dict())
+    # Python's splitlines, and so many a script, would break the record at these.
+    for separator in "\x85\u2028\u2029":
+        line = line.replace(separator, f"\\u{ord(separator):04x}")
+    return line + "\n"
+
+
+def _one_key_a_line(data: dict[str, object]) -> str:
+    lines = (f"  {to_json(key)}: {to_json(value)}" for key, value in data.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode())
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+_FIXED_COLUMNS = (*Identity._fields, "turn", "item_state")
+
+
+def _gold_header(scheme: Scheme) -> list[str]:
+    header = list(_FIXED_COLUMNS)
+    for label in scheme.measured:
+        name = f"gold_{label.name}" if label.name in _FIXED_COLUMNS else label.name
+        header += [name, f"{name}_basis"]
+    return header
+
+
+def _gold_row(scheme: Scheme, item: Item) -> list[object]:
+    row: list[object] = [*item.record.identity, item.turn, item.state]
+    for label in scheme.measured:
+        gold = item.gold.get(label.name)
+        row += [gold.value, gold.basis] if gold else [None, None]
+    return row
+
+
+def _readme(about: About, counts: Counter[str]) -> str:
+    cautions = f"**{ILLUSTRATION}**\n\n" if about.illustration else ""
+    if counts["simulated"]:
+        cautions += (
+            f"Simulated raters rated {counted(counts['simulated'], 'transcript')}; "
+            "their ratings have the kind `simulated`.\n\n"
+        )
+    return f"""\
+# {about.title}
+
+{cautions}A Goldlabel release of {counted(counts["transcripts"], "transcript")}. \
+{counts["gold"]:,} of its {counted(counts["items"], "item")} have gold.
+People have pseudonyms here, and judges keep their names.
+
+| File | Holds |
+|---|---|
+| `gold.csv` | One row an item: each label's gold, and its basis. A blank is no gold, never "no". |
+| `records.jsonl` | One transcript a line, with every rating, correction and gold answer. |
+| `scheme.yaml` | The labels and their definitions. Earlier versions are under `schemes/`. |
+| `manifest.json` | The SHA-256 of each file, and each round's design and order. |
+
+    goldlabel report FOLDER                  # the figures, with no database
+    goldlabel score FOLDER judged.jsonl      # grade a new judge against this gold
+    goldlabel import STUDY FOLDER            # go on in a study of your own
+"""

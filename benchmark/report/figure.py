@@ -1,0 +1,60 @@
+"""The figure: one row of the results table. Every page, file and chart is drawn from these."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Group = Mapping[str, str]
+
+GOLD = "gold"
+# The statistic of a confusion cell is this and the judge's answer; its category is gold's.
+JUDGED_AS = "judged_as:"
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    statistic: str
+    label: str | None = None
+    category: str | None = None
+    rater: str | None = None
+    other: str | None = None
+    group: Group = field(default_factory=dict)
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    method: str = ""
+    note: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+class Figures:
+    """The table, in which a row is found by what it is about."""
+
+    def __init__(self, rows: Iterable[Figure]) -> None:
+        self._rows: dict[object, Figure] = {}
+        for row in rows:
+            key = (row.statistic, row.label, row.category, row.rater, row.other, *row.group.items())
+            if self._rows.setdefault(key, row) is not row:
+                raise ValueError(f"two figures are both {key}")
+
+    def __iter__(self) -> Iterator[Figure]:
+        return iter(self._rows.values())
+
+    def get(
+        self,
+        statistic: str,
+        label: str | None,
+        category: str | None = None,
+        *,
+        rater: str | None = None,
+        other: str | None = None,
+        group: Group | None = None,
+    ) -> Figure | None:
+        return self._rows.get((statistic, label, category, rater, other, *(group or {}).items()))
+
+    @property
+    def groups(self) -> list[Group]:
+        return [dict(pairs) for pairs in dict.fromkeys(tuple(x.group.items()) for x in self)]

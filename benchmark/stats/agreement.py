@@ -1,0 +1,162 @@
+"""Agreement among people. An item's votes are category numbers; a missing vote is left out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from benchmark.stats.estimate import Estimate, undefined
+from benchmark.stats.resampling import Floats, Ints, Resample, encode, ratio, summarise
+
+Votes = Sequence[Sequence[int]]
+Level = Literal["nominal", "ordinal"]
+
+NONE_TWICE = "No item was rated by two people."
+ONE_VALUE = "Everyone gave the same answer on every item, so agreement beyond chance is undefined."
+PRIOR_ITEMS = 2.0
+MOST_PRIOR_PATTERNS = 400
+
+
+class Agreement:
+    """The coefficients of one label, which share one set of draws."""
+
+    def __init__(
+        self,
+        votes: Votes,
+        categories: int,
+        clusters: Ints | None = None,
+        *,
+        splits: Sequence[tuple[int, int]] | None = None,
+    ) -> None:
+        """`splits` are the pairs of categories between which pseudo-items are split (all)."""
+        patterns = [tuple(sorted(item)) for item in votes if item]
+        sizes = Counter(len(pattern) for pattern in patterns if len(pattern) > 1)
+        self.n = sizes.total()
+        self._k = categories
+        if not self.n:
+            return
+        usual_size = max(sorted(sizes), key=sizes.__getitem__)
+        prior = _prior_patterns(usual_size, splits or list(combinations(range(categories), 2)))
+        codes, distinct = encode(patterns + prior)
+        self._sample = Resample(
+            codes[: len(patterns)],
+            None if clusters is None else clusters[[bool(item) for item in votes]],
+            dict.fromkeys(codes[len(patterns) :].tolist(), PRIOR_ITEMS / len(prior)),
+        )
+        self._size = np.array([len(pattern) for pattern in distinct], dtype=float)
+        self._counts = sparse.csr_array(
+            (
+                np.ones(int(self._size.sum())),
+                (np.repeat(np.arange(len(distinct)), self._size.astype(int)), _flattened(distinct)),
+            ),
+            shape=(len(distinct), categories),
+        )
+        self._paired = (self._size > 1).astype(float)
+
+    def alpha(self, distance: Level | Floats = "nominal") -> Estimate:
+        """Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability".
+
+        alpha = 1 - (n - 1) * sum(o_ck * d_ck) / sum(n_c * n_k * d_ck), over pairable votes.
+        """
+        if not self.n:
+            return undefined(NONE_TWICE)
+        margins = self._totals(self._counts, self._paired)
+        weight = self._paired / np.maximum(self._size - 1, 1)
+        if isinstance(distance, str) and distance == "ordinal":
+            observed, expected = self._ordinal_disagreement(margins, weight)
+        else:
+            d = 1 - np.eye(self._k) if isinstance(distance, str) else distance
+            within = self._counts.multiply(self._counts @ d).sum(axis=1)
+            observed = self._sample.totals(within * weight)
+            expected = ((margins @ d) * margins).sum(axis=1)
+        return summarise(1 - (margins.sum(axis=1) - 1) * ratio(observed, expected), ONE_VALUE)
+
+    def _ordinal_disagreement(self, margins: Floats, weight: Floats) -> tuple[Floats, Floats]:
+        # The ordinal distance is the squared difference of mid-ranks, which move with each draw.
+        rank = margins.cumsum(axis=1) - margins / 2
+        observed = np.zeros(len(rank))
+        columns = self._counts.tocsc()
+        for category in range(self._k):
+            with_it = self._totals(self._counts, weight * columns[:, [category]].toarray()[:, 0])
+            observed += (with_it * (rank - rank[:, [category]]) ** 2).sum(axis=1)
+        total = margins.sum(axis=1, keepdims=True)
+        spread = (margins * (rank - total / 2) ** 2).sum(axis=1)
+        return observed, 2 * total[:, 0] * spread
+
+    def percent_agreement(self) -> Estimate:
+        """The share of an item's pairs of raters who agree, averaged over items."""
+        return summarise(self._observed(), NONE_TWICE) if self.n else undefined(NONE_TWICE)
+
+    def ac1(self) -> Estimate:
+        """Gwet (2008). Chance is sum(p * (1 - p)) / (k - 1); items rated once inform p."""
+        if not self.n:
+            return undefined(NONE_TWICE)
+        shares = _shares(self._totals(self._counts, 1 / self._size))
+        return self._beyond((shares * (1 - shares)).sum(axis=1) / (self._k - 1))
+
+    def fleiss_kappa(self) -> Estimate:
+        """Fleiss (1971). Chance is sum(p * p), with p pooled over all pairable votes."""
+        if not self.n:
+            return undefined(NONE_TWICE)
+        return self._beyond((_shares(self._totals(self._counts, self._paired)) ** 2).sum(axis=1))
+
+    def _beyond(self, chance: Floats) -> Estimate:
+        return summarise(ratio(self._observed() - chance, 1 - chance), ONE_VALUE)
+
+    def _observed(self) -> Floats:
+        agreeing = self._counts.power(2).sum(axis=1) - self._size
+        share = agreeing / np.maximum(self._size * (self._size - 1), 1)
+        return ratio(self._sample.totals(share), self._sample.totals(self._paired))
+
+    def _totals(self, counts: sparse.csr_array, weight: Floats) -> Floats:
+        return self._sample.totals(counts.multiply(weight[:, None]))
+
+
+def _flattened(patterns: Sequence[tuple[int, ...]]) -> list[int]:
+    return [vote for pattern in patterns for vote in pattern]
+
+
+def _shares(totals: Floats) -> Floats:
+    return ratio(totals, totals.sum(axis=1, keepdims=True))
+
+
+def _prior_patterns(raters: int, splits: Sequence[tuple[int, int]]) -> list[tuple[int, ...]]:
+    """Every way in which the raters can divide between two categories: m + 1 for a flag."""
+    patterns = sorted(
+        {
+            tuple(sorted((first,) * count + (second,) * (raters - count)))
+            for first, second in splits
+            for count in range(raters + 1)
+        }
+    )
+    return patterns[:: len(patterns) // MOST_PRIOR_PATTERNS + 1]
+
+
+def masi_alpha(
+    votes: Sequence[Sequence[frozenset[int]]], flags: int, clusters: Ints | None = None
+) -> Estimate:
+    """Alpha over sets of flags, with the MASI distance (Passonneau, 2006)."""
+    singles = [(flag,) for flag in range(flags)]
+    sets = sorted({(), *singles, *(tuple(sorted(vote)) for item in votes for vote in item)})
+    code = {frozenset(members): index for index, members in enumerate(sets)}
+    agreement = Agreement(
+        [[code[vote] for vote in item] for item in votes],
+        len(sets),
+        clusters,
+        splits=[(0, code[frozenset(single)]) for single in singles],
+    )
+    return agreement.alpha(_masi_distances(sets, flags))
+
+
+def _masi_distances(sets: Sequence[tuple[int, ...]], flags: int) -> Floats:
+    """1 - Jaccard * monotonicity, which is 1 for equal sets, 2/3 for a subset, else 1/3."""
+    member = np.array([[flag in members for flag in range(flags)] for members in sets], dtype=float)
+    shared = member @ member.T
+    size = member.sum(axis=1)
+    union = size[:, None] + size - shared
+    monotonicity = np.where(shared == np.minimum(size[:, None], size), 2 / 3, 1 / 3)
+    # Two empty sets are equal, and so at distance 0.
+    return np.where(shared == union, 0.0, 1 - monotonicity * shared / np.maximum(union, 1))

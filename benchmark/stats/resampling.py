@@ -1,0 +1,99 @@
+"""The smoothed Bayesian bootstrap (Rubin, 1981) behind agreement and judge intervals.
+
+Every such statistic is a function of sums over items. So items are reduced to patterns, clusters
+with the same patterns are counted together, and a draw is one Dirichlet weight for each kind of
+cluster. The cost then depends on the number of kinds, and hardly on the number of items.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from benchmark.stats.estimate import Estimate, undefined
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Pattern = TypeVar("Pattern", bound=Hashable)
+
+DRAWS = 2000
+SEED = 1
+# Past this many kinds, clusters are pooled at random into as many larger ones. Those are still
+# independent, so the interval keeps its width, in bounded time and memory.
+MOST_KINDS = 600
+
+
+class Resample:
+    """Seeded weights on the items, the same whatever their order."""
+
+    def __init__(self, codes: Ints, clusters: Ints | None, prior: Mapping[int, float]) -> None:
+        """`codes` names each item's pattern, and `prior` adds pseudo-items of some patterns."""
+        prior_codes = np.array(sorted(prior), dtype=np.int64)
+        self.codes = np.union1d(codes, prior_codes)
+        random = np.random.default_rng(SEED)
+        pattern = np.searchsorted(self.codes, codes)
+        units, counts = _kinds_of_cluster(pattern, len(self.codes), clusters, random)
+        pseudo_items = one_hot(np.searchsorted(self.codes, prior_codes), len(self.codes))
+        self._units = sparse.vstack([units, pseudo_items], format="csr")
+        shape = np.concatenate([counts, [prior[code] for code in prior_codes]])
+        draws = random.standard_gamma(shape, size=(DRAWS, len(shape)))
+        draws *= counts.sum() / draws.sum(axis=1, keepdims=True)
+        self._weights = np.vstack([np.concatenate([counts, np.zeros(len(prior))]), draws])
+
+    def totals(self, features: Any) -> Floats:
+        """Sum features, given per pattern in `codes`. Row 0 is the data; the rest are draws."""
+        per_unit = self._units @ features
+        return np.asarray(
+            self._weights @ (per_unit.toarray() if sparse.issparse(per_unit) else per_unit)
+        )
+
+
+def one_hot(columns: Ints, width: int) -> sparse.csr_array:
+    rows = np.arange(len(columns) + 1)
+    return sparse.csr_array((np.ones(len(columns)), columns, rows), shape=(len(columns), width))
+
+
+def _kinds_of_cluster(
+    pattern: Ints, width: int, clusters: Ints | None, random: np.random.Generator
+) -> tuple[sparse.csr_array, Ints]:
+    """Each distinct cluster as counts of patterns, and how many clusters are like it."""
+    cluster = np.arange(len(pattern))
+    if clusters is not None:
+        cluster = np.unique(clusters, return_inverse=True)[1]
+    contents = sparse.csr_array(
+        (np.ones(len(pattern)), (cluster, pattern)), shape=(cluster.max() + 1, width)
+    )
+    # A sum of random 64-bit words identifies a multiset of patterns.
+    signature = np.zeros(contents.shape[0], dtype=np.uint64)
+    np.add.at(signature, cluster, random.integers(2**64, size=width, dtype=np.uint64)[pattern])
+    _, first, counts = np.unique(signature, return_index=True, return_counts=True)
+    if len(first) <= MOST_KINDS:
+        return contents[first], counts
+    members = random.permutation(np.repeat(first, counts))
+    pools = one_hot(np.arange(len(members)) % MOST_KINDS, MOST_KINDS).T
+    return sparse.csr_array(pools @ contents[members]), np.ones(MOST_KINDS, dtype=np.int64)
+
+
+def encode(patterns: Sequence[Pattern]) -> tuple[Ints, list[Pattern]]:
+    """Number sortable patterns. The numbers do not depend on the order of the items."""
+    distinct: list[Any] = list(set(patterns))
+    distinct.sort()
+    code = {pattern: index for index, pattern in enumerate(distinct)}
+    return np.fromiter(map(code.__getitem__, patterns), np.int64, len(patterns)), distinct
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """Division that gives NaN, quietly, where there is nothing to divide by."""
+    out = np.full(np.broadcast(top, bottom).shape, np.nan)
+    return np.asarray(np.divide(top, bottom, out=out, where=np.abs(bottom) > 1e-12))
+
+
+def summarise(values: Floats, why_undefined: str) -> Estimate:
+    """The value in the data, and the draws' middle 95% extended to include it."""
+    value = float(values[0])
+    if np.isnan(value):
+        return undefined(why_undefined)
+    low, high = np.quantile(values[~np.isnan(values)], [0.025, 0.975])
+    return Estimate(value, min(float(low), value), max(float(high), value))

@@ -1,0 +1,61 @@
+"""Text as it is compared, stored and shown."""
+
+import json
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_SEPARATORS = re.compile(r"[\s_]+|(?<=[^\W\d])-")
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """The form in which names and values are matched: blind to case, width and separators."""
+    return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def to_json(value: Any, *, indent: int | None = None) -> str:
+    """JSON that any file or text column can hold. Half an emoji is escaped, and so survives."""
+    separators = None if indent else (",", ":")
+    text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
+    return text if is_encodable(text) else _HALF_CHARACTER.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
+
+
+def is_encodable(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def is_storable(text: str) -> bool:
+    """Whether PostgreSQL takes this text outside JSON."""
+    return not _UNSTORABLE.search(text)
+
+
+def printable(text: str) -> str:
+    """For pages and tables, which cannot carry a NUL or half a character."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def as_text(value: Any) -> str:
+    """A meta value as it is grouped, filtered and shown."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else to_json(value)
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
