@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from benchmark.errors import InputError, quoted, raise_any
+from benchmark.errors import quoted, raise_any
 from benchmark.records import Rating
 from benchmark.scheme import Answer, Scheme
 
@@ -58,13 +58,7 @@ class Codebook:
         return self.versions[-1]
 
     def version(self, number: int | None) -> Scheme:
-        if number is None:
-            return self.scheme
-        if number > len(self.versions):
-            raise InputError(
-                f"scheme_version is {number}, but the scheme's last version is {len(self.versions)}."
-            )
-        return self.versions[number - 1]
+        return self.versions[number - 1] if number else self.scheme
 
     def current_names(self, rating: Rating) -> Mapping[str, Any]:
         """A rating's answers under today's label names."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from benchmark.answers import INVALID, Codebook, Reading
 from benchmark.gold import Ballot, Evidence, Gold, settle
@@ -30,8 +31,8 @@ class Item:
     tied: tuple[str, ...]
     split: tuple[str, ...]
     skips: int
-    # Whether gold came with the data, whatever rounds have said since.
-    rated_elsewhere: bool
+    # The labels whose answers came with the data, whatever rounds have said since.
+    rated_elsewhere: frozenset[str]
 
     @property
     def state(self) -> str:
@@ -73,8 +74,19 @@ def _item(codebook: Codebook, record: Record, turn: int | None, ratings: Sequenc
         tied=tuple(name for name, outcome in outcomes.items() if outcome.tied),
         split=tuple(name for name, outcome in outcomes.items() if outcome.split),
         skips=sum(rating.status == "skipped" and rating.kind in PEOPLE for rating in ratings),
-        rated_elsewhere=bool(evidence.imported_gold or evidence.imported.readings),
+        rated_elsewhere=_shared(
+            frozenset(evidence.imported_gold).union(
+                *evidence.imported.readings,
+                () if any(rating.round for rating in ratings) else evidence.adjudicated,
+            )
+        ),
     )
+
+
+@lru_cache(maxsize=256)
+def _shared(labels: frozenset[str]) -> frozenset[str]:
+    """One copy of a set that most items have in common."""
+    return labels
 
 
 def _round_order(pair: tuple[Rating, Reading]) -> tuple[int, int | str]:

@@ -18,7 +18,10 @@ Repeats = Literal["refuse", "first", "last"]
 def check_record(codebook: Codebook, record: Record) -> Record:
     """The record with its answers in the scheme's spelling."""
     ratings, problems = [], []
-    for rating in record.ratings:
+    for stated in record.ratings:
+        # Records can travel without their scheme's earlier versions.
+        known = (stated.scheme_version or 0) <= len(codebook.versions)
+        rating = stated if known else replace(stated, scheme_version=None)
         try:
             scheme = codebook.version(rating.scheme_version)
             answers = check_answers(scheme, rating.answers, judge=rating.kind == "judge")

@@ -24,6 +24,8 @@ class RoundDesign:
     # The sample, in the order in which it is offered, and the rest of the population.
     drawn: Sequence[Identity] = ()
     undrawn: Sequence[Identity] = ()
+    # How far down `drawn` the queue has got.
+    offered: int = 0
 
     @property
     def limit(self) -> str:
@@ -38,15 +40,16 @@ def draw(
     A transcript's place depends on the seed and its identity alone, so the order is the same on
     any machine and for any order of import, and a larger size extends the same sample.
     """
-    order = sorted(population, key=lambda record: _lot(seed, record.identity))
-    seen: dict[str, int] = defaultdict(int)
-    drawn: list[Identity] = []
-    undrawn: list[Identity] = []
-    for record in order:
-        group = record.value_of(per) if per else ""
-        seen[group] += 1
-        (drawn if size is None or seen[group] <= size else undrawn).append(record.identity)
-    return drawn, undrawn
+    groups: dict[str, list[tuple[bytes, Identity]]] = defaultdict(list)
+    for record in population:
+        lot = _lot(seed, record.identity)
+        groups[record.value_of(per) if per else ""].append((lot, record.identity))
+    # The groups take turns, so that an unfinished round has covered them evenly.
+    order = sorted(
+        (rank, *ticket) for tickets in groups.values() for rank, ticket in enumerate(sorted(tickets))
+    )
+    drawn = [identity for rank, _, identity in order if size is None or rank < size]
+    return drawn, [identity for _, _, identity in order[len(drawn) :]]
 
 
 def _lot(seed: int, identity: Identity) -> bytes:

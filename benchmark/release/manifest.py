@@ -25,7 +25,6 @@ class About(BaseModel):
     title: str
     illustration: bool = False
     adjudicate: Adjudicate = "ties"
-    rounds: list[RoundDesign] = []
 
 
 class Manifest(About):
@@ -38,6 +37,7 @@ class Manifest(About):
     items_with_gold: int
     # The SHA-256 of every other file.
     files: dict[str, str]
+    rounds: list[RoundDesign]
 
 
 def scheme_path(number: int, current: int) -> str:

@@ -22,6 +22,7 @@ from benchmark.scheme_files import SchemeFile, parse_scheme
 
 @dataclass(frozen=True)
 class Release:
+    name: str
     manifest: Manifest
     schemes: list[SchemeFile]
     dataset: Dataset
@@ -81,7 +82,7 @@ def _read(name: str, read: Callable[[str], bytes]) -> Release:
                 f"which is not in {RECORDS}."
             )
     dataset = Dataset(manifest.title, codebook, records, manifest.rounds, manifest.illustration)
-    return Release(manifest, schemes, dataset)
+    return Release(name, manifest, schemes, dataset)
 
 
 def _manifest(source: Source) -> Manifest:

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from benchmark import __version__
@@ -15,6 +15,7 @@ from benchmark.items import Item, items_of, with_counted_gold
 from benchmark.records import Identity, Record
 from benchmark.release import manifest as names
 from benchmark.release.manifest import About, Manifest
+from benchmark.rounds import RoundDesign
 from benchmark.scheme import Scheme
 from benchmark.scheme_files import SchemeFile
 from benchmark.spreadsheet import write_rows
@@ -22,16 +23,23 @@ from benchmark.text import counted, to_json
 
 
 def write_release(
-    folder: Path, about: About, schemes: Sequence[SchemeFile], records: Iterable[Record]
+    folder: Path,
+    about: About,
+    schemes: Sequence[SchemeFile],
+    records: Iterable[Record],
+    designs: Callable[[], Sequence[RoundDesign]],
 ) -> Manifest:
-    """Write the whole release beside `folder`, then move it there, so none is left half made."""
+    """Write the whole release beside `folder`, then move it there, so none is left half made.
+
+    `designs` is asked last: people may be rating, and every rated item must be among those offered.
+    """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists. A release is frozen: choose a new folder.")
     target = folder.resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     try:
         draft.mkdir(parents=True)
-        manifest = _fill(draft, about, schemes, records)
+        manifest = _fill(draft, about, schemes, records, designs)
         if target.exists():
             target.rmdir()
         draft.rename(target)
@@ -43,7 +51,11 @@ def write_release(
 
 
 def _fill(
-    folder: Path, about: About, schemes: Sequence[SchemeFile], records: Iterable[Record]
+    folder: Path,
+    about: About,
+    schemes: Sequence[SchemeFile],
+    records: Iterable[Record],
+    designs: Callable[[], Sequence[RoundDesign]],
 ) -> Manifest:
     codebook = Codebook(tuple(file.scheme for file in schemes))
     for number, file in enumerate(schemes, 1):
@@ -65,6 +77,7 @@ def _fill(
     _write(folder / names.README, _readme(about, counts))
     manifest = Manifest(
         **dict(about),
+        rounds=list(designs()),
         goldlabel=__version__,
         scheme_version=len(schemes),
         transcripts=counts["transcripts"],
@@ -76,9 +89,7 @@ def _fill(
             if path.is_file()
         },
     )
-    data = manifest.model_dump()
-    data["rounds"] = data.pop("rounds")
-    _write(folder / names.MANIFEST, _one_key_a_line(data))
+    _write(folder / names.MANIFEST, _one_key_a_line(manifest.model_dump(mode="json")))
     return manifest
 
 

@@ -10,6 +10,11 @@ GOLD = "gold"
 # The statistic of a confusion cell is this and the judge's answer; its category is gold's.
 JUDGED_AS = "judged_as:"
 
+SIMULATED = "Includes simulated raters."
+THESE_ITEMS_ONLY = (
+    "These items only: gold covers part of the items, and is not known to be a random sample."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Figure:

@@ -1,0 +1,1 @@
+"""The Django app: storage, pages, the API and the commands."""

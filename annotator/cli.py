@@ -1,0 +1,52 @@
+"""The `goldlabel` command."""
+
+import io
+import os
+import sys
+
+from benchmark import __version__
+
+USAGE = """\
+usage: goldlabel COMMAND [options]
+
+Turn an LLM-judged benchmark result into a human-validated one.
+
+  demo     start with an example study, and open it in a browser
+  serve    start the server
+  import   add transcripts and ratings to a study
+  scheme   give a study a new version of its scheme
+  user     add a person to a study, and print their sign-in link or API token
+  round    draw items for people to rate
+  report   print the figures of a study, a records file or a release
+  export   write a study's release
+  score    grade a judge's records against a release's gold
+
+`goldlabel COMMAND --help` lists a command's options.
+"""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write a pipe in its legacy code page, and double CSV's line ends.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="", line_buffering=True)
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        sys.stdout.write(USAGE)
+    elif sys.argv[1:] == ["--version"]:
+        sys.stdout.write(f"goldlabel {__version__}\n")
+    else:
+        # Not setdefault: the variable may be left over from another Django project.
+        os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.settings"
+        _run()
+
+
+def _run() -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    execute_from_command_line()

@@ -1,0 +1,35 @@
+import webbrowser
+from argparse import ArgumentParser
+from functools import partial
+from typing import Any
+
+from annotator.management import server
+from annotator.management.base import GoldlabelCommand
+from annotator.workflows import installation, tokens
+from annotator.workflows.demo import ensure_demo
+from benchmark.errors import InputError
+
+
+class Command(GoldlabelCommand):
+    help = "Start the server with an example study, and open it in a signed-in browser."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, metavar="N", help="default: 8000, or any free one")
+        parser.add_argument("--no-browser", action="store_true", help="only print the link")
+
+    def handle(self, *, port: int | None, no_browser: bool, **_: Any) -> None:
+        try:
+            chosen = server.reserve(server.LOOPBACK, server.DEFAULT_PORT if port is None else port)
+        except InputError:
+            if port is not None:
+                raise
+            chosen = server.reserve(server.LOOPBACK, 0)
+        installation.prepare()
+        visitor = ensure_demo()
+        address = server.local_address(server.LOOPBACK, chosen)
+        self.tell("The demo is starting. This link signs you in, once:")
+        self.stdout.write(address + tokens.sign_in_path(visitor))
+        self.tell("Ctrl+C stops the server.")
+        # The browser gets a link of its own, so that the printed one still works.
+        opener = None if no_browser else partial(webbrowser.open, address + tokens.sign_in_path(visitor))
+        server.run(server.LOOPBACK, chosen, None, opener)

@@ -1,0 +1,44 @@
+import math
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotator.management.base import GoldlabelCommand
+from benchmark.errors import InputError, raise_any
+from benchmark.formats.files import Source
+from benchmark.formats.reading import load_records
+from benchmark.release.reading import Release, open_input
+from benchmark.report.compute import Options, compute
+from benchmark.report.output import FORMATS, Report
+from benchmark.report.scoring import of_judges, shortfalls, with_judges_of
+from benchmark.text import counted
+
+
+class Command(GoldlabelCommand):
+    help = "Grade the judges in a records file against a release's gold."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("release", type=Path)
+        add("records", type=Path)
+        add("--by", action="append", default=[], metavar="FIELD", help="also for each group")
+        add("--format", choices=list(FORMATS), default="text")
+        add("--min-kappa", type=float, metavar="K", help="fail if any label's kappa is under this")
+
+    def handle(self, *, records: Path, min_kappa: float | None, **options: Any) -> None:
+        if min_kappa is not None and math.isnan(min_kappa):
+            raise InputError("--min-kappa takes a number.")
+        release = open_input(options["release"])
+        if not isinstance(release, Release):
+            raise InputError(f"{options['release']}: this is not a release's folder or zip.")
+        judged = load_records([Source.open(records)], release.dataset.codebook).records
+        dataset, strangers = with_judges_of(release.dataset, judged)
+        if strangers:
+            self.tell(f"Not in the release, and so not graded: {counted(strangers, 'record')}.")
+        figures = compute(dataset, Options(by=options["by"]))
+        report = Report.of(dataset, figures)
+        text = options["format"] == "text"
+        shown = report if text else Report(dataset, of_judges(figures, dataset), report.findings)
+        self.stdout.write(FORMATS[options["format"]](shown))
+        if min_kappa is not None:
+            raise_any(shortfalls(dataset, figures, min_kappa))

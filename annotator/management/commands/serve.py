@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from annotator import environment
+from annotator.management import server
+from annotator.management.base import GoldlabelCommand
+from annotator.workflows import installation, tokens
+from benchmark.errors import InputError
+
+
+class Command(GoldlabelCommand):
+    help = "Start the server. On first use, this creates the data folder and the tables."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default=server.LOOPBACK, help="default: this machine only")
+        parser.add_argument("--port", type=int, default=server.DEFAULT_PORT, metavar="N")
+        parser.add_argument(
+            "--workers", type=int, metavar="N", help="default: 1 on SQLite, one a core on PostgreSQL"
+        )
+
+    def handle(self, *, host: str, port: int, workers: int | None, **_: Any) -> None:
+        if workers is not None and workers < 1:
+            raise InputError("--workers is at least 1.")
+        port = server.reserve(host, port)
+        installation.prepare()
+        address = settings.PUBLIC_URL or server.local_address(host, port)
+        self.tell(f"Goldlabel is at {address}, with its data in {environment.home()}.")
+        if not tokens.has_administrator():
+            self.tell("Create the first account with this link, which works once:")
+            self.stdout.write(address + tokens.first_account_path())
+        self.tell("Ctrl+C stops the server.")
+        server.run(host, port, workers)

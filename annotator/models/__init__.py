@@ -1,0 +1,26 @@
+"""Tables and their constraints."""
+
+from annotator.models.files import Release, Upload
+from annotator.models.people import Rater, Role, Token
+from annotator.models.queue import Assignment, Cursor, Entry, Population, Round
+from annotator.models.studies import Batch, SchemeVersion, Study
+from annotator.models.transcripts import WHOLE, Rating, Transcript
+
+__all__ = [
+    "WHOLE",
+    "Assignment",
+    "Batch",
+    "Cursor",
+    "Entry",
+    "Population",
+    "Rater",
+    "Rating",
+    "Release",
+    "Role",
+    "Round",
+    "SchemeVersion",
+    "Study",
+    "Token",
+    "Transcript",
+    "Upload",
+]

@@ -1,0 +1,134 @@
+"""Rounds and their queue. The constraints allow no item more ratings than its round wants."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import F, Q
+
+from annotator.models.people import Rater
+from annotator.models.studies import Batch, Study, new_uid
+from annotator.models.transcripts import Transcript
+
+
+class Round(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
+    batch = models.ForeignKey(Batch, models.CASCADE)
+    number = models.PositiveIntegerField()
+    uid = models.TextField(default=new_uid)
+    # 0 for a round that a records file names without its design.
+    raters = models.PositiveIntegerField()
+    seed = models.BigIntegerField(default=0)
+    size = models.PositiveIntegerField(null=True)
+    per = models.TextField(blank=True)
+    where = models.TextField(default="{}")
+    hold_minutes = models.FloatField(default=30)
+    paused = models.BooleanField(default=False)
+    drawn = models.PositiveIntegerField(default=0)
+    # How far the queue had got in the study that a release came from.
+    offered_elsewhere = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="round_number")]
+
+    @property
+    def hold(self) -> timedelta:
+        return timedelta(minutes=self.hold_minutes)
+
+
+class Population(models.Model):
+    """What a round could have drawn but did not. Apart from it, as the queue reads rounds often."""
+
+    round = models.OneToOneField(Round, models.CASCADE, primary_key=True)
+    # Transcripts' ids as a JSON list, in the draw's order.
+    undrawn = models.TextField()
+
+
+class Entry(models.Model):
+    """A drawn transcript."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="entries", db_index=False)
+    transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="entries")
+    position = models.PositiveIntegerField()
+    wanted = models.PositiveIntegerField()
+    # Seats handed out. It only rises: a freed seat passes from one assignment to the next.
+    taken = models.PositiveIntegerField(default=0)
+    skips = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["round", "position"], name="entry_position"),
+            models.CheckConstraint(condition=Q(taken__lte=F("wanted")), name="entry_not_overfull"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["round", "position"],
+                condition=Q(taken__lt=F("wanted")),
+                name="entry_unfilled",
+            )
+        ]
+
+    @property
+    def parked(self) -> bool:
+        """Skipped so often that it goes to the researcher, and to no more raters."""
+        return self.skips >= 2 * self.wanted
+
+
+class Assignment(models.Model):
+    """A person's seat on an entry."""
+
+    class State(models.TextChoices):
+        HELD = "held"
+        RATED = "rated"
+        SKIPPED = "skipped"
+        LAPSED = "lapsed"
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="assignments", db_index=False)
+    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="assignments", db_index=False)
+    # These three repeat the entry's, for the constraints and indexes below.
+    round = models.ForeignKey(Round, models.CASCADE, related_name="assignments")
+    position = models.PositiveIntegerField()
+    wanted = models.PositiveIntegerField()
+    # Null once someone else has taken it.
+    seat = models.PositiveIntegerField(null=True)
+    state = models.CharField(max_length=12, choices=State, default=State.HELD)
+    # When someone else may take the seat. Nothing sweeps holds: until then a late rating counts.
+    free_at = models.DateTimeField(null=True)
+    scheme_version = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["entry", "seat"], name="seat_once"),
+            models.CheckConstraint(condition=Q(seat__lt=F("wanted")), name="seat_exists"),
+            models.CheckConstraint(
+                condition=Q(seat__isnull=False) | ~Q(state__in=["held", "rated"]),
+                name="rating_needs_seat",
+            ),
+            models.UniqueConstraint(
+                fields=["entry", "rater"], condition=~Q(state="lapsed"), name="person_once"
+            ),
+            models.UniqueConstraint(
+                fields=["rater", "round"], condition=Q(state="held"), name="one_hold"
+            ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["round", "position"],
+                condition=Q(free_at__isnull=False),
+                name="seat_may_be_free",
+            ),
+            models.Index(fields=["rater", "id"], name="assignment_history"),
+        ]
+
+
+class Cursor(models.Model):
+    """Where a person is in a round, so that neither the queue nor the page counts rows."""
+
+    round = models.ForeignKey(Round, models.CASCADE, db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE)
+    # No entry before this position has an unused seat for the person.
+    position = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "rater"], name="one_cursor")]

@@ -1,0 +1,82 @@
+import hashlib
+import secrets
+from functools import lru_cache
+
+from django.db import models
+from django.db.models import Q
+
+from benchmark.answers import Codebook
+from benchmark.records import Identity
+from benchmark.scheme import Scheme
+from benchmark.scheme_files import SchemeFile, parse_scheme
+from benchmark.text import to_json
+
+
+def new_uid() -> str:
+    return secrets.token_hex(12)
+
+
+class Study(models.Model):
+    class Adjudicate(models.TextChoices):
+        TIES = "ties", "Ties only"
+        DISAGREEMENTS = "disagreements", "Every disagreement"
+
+    name = models.CharField(max_length=64, unique=True)
+    title = models.CharField(max_length=200)
+    # Never shown, since it salts the transcripts' keys.
+    salt = models.CharField(max_length=24, default=new_uid)
+    scheme_version = models.PositiveIntegerField(default=1)
+    adjudicate = models.CharField(max_length=16, choices=Adjudicate, default=Adjudicate.TIES)
+    illustration = models.BooleanField(default=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def scheme_files(self) -> tuple[SchemeFile, ...]:
+        return _scheme_files(self.salt, self.pk, self.scheme_version)
+
+    @property
+    def codebook(self) -> Codebook:
+        return Codebook(tuple(file.scheme for file in self.scheme_files))
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.scheme_files[-1].scheme
+
+    def key_of(self, identity: Identity) -> str:
+        return hashlib.sha256(to_json([self.salt, *identity]).encode()).hexdigest()[:24]
+
+
+class SchemeVersion(models.Model):
+    """Never changed once stored: ratings name the version that they answered."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="scheme_versions")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="scheme_number")]
+
+
+@lru_cache(maxsize=256)
+def _scheme_files(salt: str, study_id: int, last: int) -> tuple[SchemeFile, ...]:
+    """The salt is part of the cache's key because a database can hand out an id again."""
+    versions = SchemeVersion.objects.filter(study_id=study_id, number__lte=last).order_by("number")
+    return tuple(parse_scheme(version.text) for version in versions)
+
+
+class Batch(models.Model):
+    """A long write: an import or a draw. Its rows are invisible until it is published."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
+    description = models.TextField()
+    published = models.BooleanField(default=False)
+    abandoned = models.BooleanField(default=False)
+    heartbeat = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study"], condition=Q(published=False), name="one_batch_at_a_time"
+            )
+        ]

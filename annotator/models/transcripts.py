@@ -1,0 +1,75 @@
+"""JSON is kept in text columns: jsonb refuses NUL and half an emoji, and rewrites numbers."""
+
+import json
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotator.models.people import Rater
+from annotator.models.studies import Batch, Study
+from benchmark.messages import BlindView, blind_view
+from benchmark.records import Identity
+from benchmark.scheme import Scheme
+
+# The `turn` of a rating of a whole transcript. A NULL would escape the unique constraints.
+WHOLE = -1
+
+
+class Transcript(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="transcripts")
+    batch = models.ForeignKey(Batch, models.CASCADE)
+    # A salted hash of the identity. In an address it betrays neither that nor the import's order.
+    key = models.CharField(max_length=24)
+    prompt_id = models.TextField()
+    model = models.TextField()
+    condition = models.TextField()
+    epoch = models.PositiveIntegerField()
+    cluster = models.TextField()
+    roles = models.TextField()
+    meta = models.TextField()
+    # Last, so that SQLite can read the other columns without walking through it.
+    messages = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="transcript_key")]
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.prompt_id, self.model, self.condition, self.epoch)
+
+    def blind(self, scheme: Scheme) -> BlindView:
+        return blind_view(scheme, json.loads(self.messages), json.loads(self.meta))
+
+
+class Rating(models.Model):
+    """Rows are only ever added. A correction is a row with a higher revision."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="ratings")
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True)
+    transcript = models.ForeignKey(Transcript, models.CASCADE, related_name="ratings")
+    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="ratings")
+    round = models.ForeignKey("Round", models.CASCADE, null=True, related_name="ratings")
+    turn = models.IntegerField(default=WHOLE)
+    # Set only on gold, of which just the adjudicated and the imported are stored.
+    basis = models.CharField(max_length=12, blank=True)
+    revision = models.PositiveIntegerField()
+    status = models.CharField(max_length=12, default="rated")
+    scheme_version = models.PositiveIntegerField()
+    answers = models.TextField(default="{}")
+    extra = models.TextField(default="{}")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["transcript", "rater", "round", "turn", "revision"],
+                condition=Q(round__isnull=False),
+                name="rating_in_round",
+            ),
+            models.UniqueConstraint(
+                fields=["transcript", "rater", "turn", "basis", "revision"],
+                condition=Q(round__isnull=True),
+                name="rating_outside_rounds",
+            ),
+        ]

@@ -1,0 +1,1 @@
+"""Pages. Each checks the role, calls a workflow and renders."""

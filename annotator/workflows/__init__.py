@@ -1,0 +1,1 @@
+"""One function for each action, shared by pages, the API and commands."""

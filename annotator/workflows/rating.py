@@ -1,0 +1,142 @@
+"""Storing what a person says of the item that they were given."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotator.models import WHOLE, Assignment, Cursor, Entry, Rater, Rating
+from annotator.workflows import revisions
+from annotator.workflows.queue import take_turn
+from benchmark.answers import check_answers
+from benchmark.errors import InputError, quoted, raise_any
+from benchmark.messages import BlindView, item_turns
+from benchmark.scheme import Scheme
+from benchmark.text import to_json
+
+State = Assignment.State
+
+
+class SeatTakenError(Exception):
+    """The hold ended, and someone else has taken the place."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """An assignment as its rater sees it. A `turn` here is an index into the messages shown."""
+
+    assignment: Assignment
+    scheme: Scheme
+
+    @cached_property
+    def view(self) -> BlindView:
+        return self.assignment.entry.transcript.blind(self.scheme)
+
+    @cached_property
+    def turns(self) -> dict[int | None, int]:
+        """Each item's turn as shown, and as stored."""
+        turns = item_turns(self.scheme, self.assignment.entry.transcript.roles)
+        return {self.view.position(turn): WHOLE if turn is None else turn for turn in turns}
+
+    @cached_property
+    def ratings(self) -> dict[int, Rating]:
+        return revisions.current(self.assignment)
+
+    def answers(self, turn: int | None) -> dict[str, Any] | None:
+        last = self.ratings.get(self.turns[turn])
+        return json.loads(last.answers) if last and last.status == "rated" else None
+
+    @property
+    def unrated(self) -> list[int | None]:
+        return [turn for turn in self.turns if self.answers(turn) is None]
+
+
+def task_of(rater: Rater, assignment: Assignment) -> Task:
+    return Task(assignment, rater.study.codebook.version(assignment.scheme_version))
+
+
+def assignments_of(rater: Rater) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(rater=rater).select_related("entry__transcript", "round")
+
+
+def history_of(rater: Rater) -> QuerySet[Assignment]:
+    """What the person can go back to, newest first: all that is rated, or skipped and still theirs."""
+    done = [State.RATED] if rater.study.scheme.unit == "turn" else [State.RATED, State.SKIPPED]
+    return Assignment.objects.filter(rater=rater, state__in=done, seat__isnull=False).order_by("-pk")
+
+
+def _locked(rater: Rater, assignment_id: int) -> Task:
+    take_turn(rater)
+    locked = assignments_of(rater).select_for_update(no_key=True, of=["self"])
+    return task_of(rater, locked.get(pk=assignment_id))
+
+
+@transaction.atomic
+def submit(
+    rater: Rater, assignment_id: int, answers: Mapping[str, Any], turn: int | None = None
+) -> Task:
+    """Store a rating. The same answers again store nothing, and other answers are a correction."""
+    task = _locked(rater, assignment_id)
+    assignment = task.assignment
+    checked = _checked(task.scheme, answers)
+    if turn is None and len(task.turns) == 1:
+        [turn] = task.turns
+    if turn not in task.turns:
+        turns = f"one of {list(task.turns)}" if task.scheme.unit == "turn" else "left out"
+        raise InputError(f"'turn' should be {turns}.")
+    reopened = assignment.state == State.SKIPPED
+    if assignment.seat is None or (reopened and len(task.turns) > 1):
+        raise SeatTakenError
+    if task.answers(turn) != checked:
+        stored = task.turns[turn]
+        task.ratings[stored] = revisions.append(
+            assignment, stored, task.ratings.get(stored), status="rated", answers=to_json(checked)
+        )
+    if assignment.state == State.RATED:
+        return task
+    if reopened:
+        Entry.objects.filter(pk=assignment.entry_id, skips__gt=0).update(skips=F("skips") - 1)
+    if task.unrated:
+        assignment.free_at = timezone.now() + assignment.round.hold
+        assignment.save(update_fields=["free_at"])
+    else:
+        _finish(assignment, State.RATED)
+    return task
+
+
+def _checked(scheme: Scheme, answers: Mapping[str, Any]) -> dict[str, Any]:
+    checked = check_answers(scheme, answers)
+    raise_any(
+        f"people are not asked {quoted(name)}."
+        for name in checked
+        if not scheme.by_name[name].asked_of_people
+    )
+    if not checked:
+        raise InputError("a rating needs an answer. For 'none applies', set every flag to false.")
+    return checked
+
+
+@transaction.atomic
+def skip(rater: Rater, assignment_id: int) -> None:
+    """Give up an item, with all its turns, and free its place for someone else."""
+    task = _locked(rater, assignment_id)
+    if task.assignment.state != State.HELD:
+        return
+    for turn in task.turns.values():
+        revisions.append(task.assignment, turn, task.ratings.get(turn), status="skipped")
+    Entry.objects.filter(pk=task.assignment.entry_id).update(skips=F("skips") + 1)
+    _finish(task.assignment, State.SKIPPED)
+
+
+def _finish(assignment: Assignment, state: str) -> None:
+    if assignment.state == State.HELD:
+        cursor = Cursor.objects.filter(round=assignment.round_id, rater=assignment.rater_id)
+        cursor.update(done=F("done") + 1)
+    assignment.state = state
+    assignment.free_at = timezone.now() if state == State.SKIPPED else None
+    assignment.save(update_fields=["state", "free_at"])

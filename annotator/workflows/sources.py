@@ -1,0 +1,39 @@
+"""What a command's SOURCE names: a release, a records file or a study."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from annotator.workflows import installation
+from annotator.workflows.stored import dataset_of
+from annotator.workflows.studies import find_study
+from benchmark.answers import Codebook
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError
+from benchmark.formats.reading import load_records
+from benchmark.release.manifest import MANIFEST
+from benchmark.release.reading import Release, open_input
+from benchmark.scheme_files import find_scheme, shipped_schemes
+
+
+def open_source(source: str, scheme: str | None, tell: Callable[[str], None]) -> Dataset:
+    """A file or a release goes before a study of the same name, and needs no database."""
+    path = Path(source)
+    given = find_scheme(scheme).scheme if scheme else None
+    looks_like_a_path = path.name != source or path.suffix in (".jsonl", ".json", ".csv", ".zip")
+    if looks_like_a_path or path.is_file() or (path / MANIFEST).is_file():
+        opened = open_input(path)
+        if not isinstance(opened, Release):
+            if given is None:
+                names = ", ".join(shipped_schemes())
+                raise InputError(f"{source}: a records file needs --scheme: a file, or one of {names}.")
+            codebook = Codebook((given,))
+            return Dataset(path.name, codebook, load_records([opened], codebook).records)
+        dataset = opened.dataset
+        if source == opened.manifest.study:
+            tell(f"Reading the release in the folder {source}, not the study of that name.")
+    else:
+        installation.prepare()
+        dataset = dataset_of(find_study(source))
+    if given and given not in dataset.codebook.versions:
+        raise InputError(f"{source} has a scheme of its own. --scheme is for records files.")
+    return dataset

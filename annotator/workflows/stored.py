@@ -1,0 +1,159 @@
+"""Reading a study back as records. Every figure, page and release starts here."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Max, Q, QuerySet
+
+from annotator import models
+from annotator.models import WHOLE, Population, Round, Study, Transcript
+from annotator.workflows.batches import ROWS_A_STEP, chunks
+from benchmark.dataset import Dataset
+from benchmark.records import Identity, Rating, Record
+from benchmark.rounds import RoundDesign
+
+# Ratings share a few distinct answers, and nothing changes a record once it is read.
+_decode = lru_cache(maxsize=8192)(json.loads)
+
+
+class Snapshot:
+    """A study as of the batches that are published now, so that no import shows half made."""
+
+    def __init__(self, study: Study, *, pseudonyms: bool = False) -> None:
+        self.batches = list(study.batches.filter(published=True).values_list("pk", flat=True))
+        self.study = study
+        self._pseudonyms = pseudonyms
+        self.rounds = {r.pk: r for r in study.rounds.filter(batch__in=self.batches).order_by("number")}
+        self._raters: dict[int, tuple[str, Any]] = {}
+
+    @property
+    def transcripts(self) -> QuerySet[Transcript]:
+        return Transcript.objects.filter(study=self.study, batch__in=self.batches)
+
+    @property
+    def _published(self) -> Q:
+        return (Q(batch=None) | Q(batch__in=self.batches)) & (
+            Q(round=None) | Q(round__in=list(self.rounds))
+        )
+
+    def records(
+        self, only: Q | None = None, *, text: bool = False, ratings: bool = True
+    ) -> Iterator[tuple[int, Record]]:
+        """Each transcript's id and record, in order of import."""
+        ids = self.transcripts.filter(only or Q()).order_by("pk").values_list("pk", flat=True)
+        columns = ["pk", *Identity._fields, "roles", "cluster", "meta", *["messages"] * text]
+        for chunk in chunks(list(ids), ROWS_A_STEP):
+            given = self._ratings(chunk) if ratings else {}
+            rows = Transcript.objects.filter(pk__in=chunk).order_by("pk").values_list(*columns)
+            for pk, prompt_id, model, condition, epoch, roles, cluster, meta, *messages in rows:
+                yield (
+                    pk,
+                    Record(
+                        Identity(prompt_id, model, condition, epoch),
+                        messages=json.loads(messages[0]) if text else (),
+                        roles=roles,
+                        cluster=cluster,
+                        meta=_decode(meta),
+                        ratings=given.get(pk, ()),
+                    ),
+                )
+
+    def record(self, key: str) -> tuple[int, Record] | None:
+        return next(self.records(Q(key=key), text=True), None)
+
+    def _ratings(self, transcripts: list[int]) -> dict[int, list[Rating]]:
+        rows = (
+            models.Rating.objects.filter(self._published, transcript__in=transcripts)
+            .order_by("pk")
+            .values_list(
+                *("transcript", "rater", "round", "turn", "basis", "revision"),
+                *("status", "scheme_version", "answers", "extra"),
+            )
+        )
+        found = defaultdict(list)
+        for about, by, round_id, turn, basis, revision, status, version, answers, extra in rows:
+            name, kind = self._rater(by)
+            drawn = self.rounds.get(round_id)
+            found[about].append(
+                Rating(
+                    rater=name,
+                    kind="gold" if basis else kind,
+                    answers=_decode(answers),
+                    turn=None if turn == WHOLE else turn,
+                    status=status,
+                    basis=basis or None,
+                    round=drawn.number if drawn else None,
+                    wanted=drawn.raters or None if drawn else None,
+                    revision=revision,
+                    scheme_version=version,
+                    extra=_decode(extra),
+                )
+            )
+        return found
+
+    def _rater(self, pk: int) -> tuple[str, Any]:
+        if pk not in self._raters:
+            rows = self.study.raters.values_list(
+                "pk", "pseudonym" if self._pseudonyms else "name", "kind"
+            )
+            self._raters = {row[0]: row[1:] for row in rows}
+        return self._raters[pk]
+
+    def designs(self) -> list[RoundDesign]:
+        if not self.rounds:
+            return []
+        rows = self.transcripts.values_list("pk", *Identity._fields)
+        identities = {row[0]: Identity(*row[1:]) for row in rows}
+        return [_design(drawn, identities) for drawn in self.rounds.values()]
+
+
+def _offered(drawn: Round) -> int:
+    last = drawn.assignments.aggregate(last=Max("position"))["last"]
+    return max(drawn.offered_elsewhere, 0 if last is None else last + 1)
+
+
+def _design(drawn: Round, identities: dict[int, Identity]) -> RoundDesign:
+    order = drawn.entries.order_by("position").values_list("transcript", flat=True)
+    return RoundDesign(
+        number=drawn.number,
+        uid=drawn.uid,
+        raters=drawn.raters,
+        seed=drawn.seed,
+        size=drawn.size,
+        per=drawn.per,
+        where=json.loads(drawn.where),
+        hold_minutes=drawn.hold_minutes,
+        paused=drawn.paused,
+        drawn=[identities[pk] for pk in order],
+        undrawn=[identities[pk] for pk in json.loads(Population.objects.get(round=drawn).undrawn)],
+        offered=_offered(drawn),
+    )
+
+
+_recent: dict[str, tuple[object, Dataset]] = {}
+
+
+def dataset_of(study: Study) -> Dataset:
+    """The study without its texts. The last one read is kept for as long as it is current."""
+    snapshot = Snapshot(study)
+    # Ratings are only ever added, so their number tells whether any has changed.
+    stamp = (
+        study.title,
+        study.illustration,
+        study.scheme_version,
+        snapshot.batches,
+        study.ratings.filter(batch=None).count(),
+        [_offered(drawn) for drawn in snapshot.rounds.values()],
+    )
+    cached = _recent.get(study.salt)
+    if cached and cached[0] == stamp:
+        return cached[1]
+    found = [record for _, record in snapshot.records()]
+    # The designs come second, so that every rated item is among those offered.
+    dataset = Dataset(study.title, study.codebook, found, snapshot.designs(), study.illustration)
+    _recent.clear()
+    _recent[study.salt] = stamp, dataset
+    return dataset

@@ -1,0 +1,100 @@
+"""Studies and the versions of their schemes."""
+
+import re
+from collections.abc import Sequence
+
+from django.db import IntegrityError, transaction
+
+from annotator.models import SchemeVersion, Study
+from annotator.workflows import batches
+from benchmark.errors import InputError, quoted
+from benchmark.scheme_files import SchemeFile
+from benchmark.text import printable
+
+NAME_PATTERN = r"\w[\w.-]{0,63}"
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise InputError(
+            f"{quoted(name)} cannot name a study. Use up to 64 letters, digits, '-', '_' and '.'."
+        )
+
+
+def study_named(name: str) -> Study | None:
+    return Study.objects.filter(name=name).first() if re.fullmatch(NAME_PATTERN, name) else None
+
+
+def find_study(name: str) -> Study:
+    if study := study_named(name):
+        return study
+    names = ", ".join(Study.objects.order_by("name").values_list("name", flat=True))
+    hint = f"The studies are: {names}." if names else "`goldlabel import` creates one."
+    raise InputError(f"There is no study {quoted(name)}. {hint}")
+
+
+def create_study(
+    name: str,
+    schemes: Sequence[SchemeFile],
+    *,
+    title: str = "",
+    illustration: bool = False,
+    adjudicate: str = Study.Adjudicate.TIES,
+) -> Study:
+    check_name(name)
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(
+                name=name,
+                title=printable(title or name)[:200],
+                scheme_version=len(schemes),
+                illustration=illustration,
+                adjudicate=adjudicate,
+            )
+            SchemeVersion.objects.bulk_create(
+                SchemeVersion(study=study, number=number, text=file.text)
+                for number, file in enumerate(schemes, 1)
+            )
+    except IntegrityError:
+        raise InputError(f"There is already a study called {quoted(name)}.") from None
+    return study
+
+
+def add_scheme_version(study: Study, file: SchemeFile) -> bool:
+    """Make this the study's scheme. False if it already is."""
+    # As a batch, so that it cannot fall in the middle of an import or a draw.
+    with batches.writing(study, "") as writer, writer.publishing():
+        study.refresh_from_db()
+        if file.text == study.scheme_files[-1].text:
+            return False
+        unit = study.scheme.unit
+        if file.scheme.unit != unit and (study.ratings.exists() or study.rounds.exists()):
+            raise InputError(
+                f"The unit cannot change from {unit!r} to {file.scheme.unit!r}, since the study "
+                "has ratings or rounds. Import the transcripts into a new study."
+            )
+        study.scheme_version += 1
+        SchemeVersion.objects.create(study=study, number=study.scheme_version, text=file.text)
+        study.save(update_fields=["scheme_version"])
+    return True
+
+
+def scheme_warnings(study: Study, file: SchemeFile) -> list[str]:
+    """Which of the study's answers would drop out of the figures under a new scheme."""
+    if not study.ratings.exists():
+        return []
+    warnings = []
+    renamed = {label.renamed_from: label for label in file.scheme.labels if label.renamed_from}
+    for old in study.scheme.labels:
+        new = file.scheme.by_name.get(old.name) or renamed.get(old.name)
+        if new is None:
+            warnings.append(
+                f"The label {quoted(old.name)} is gone. Its answers stay stored, but leave the "
+                f"figures. If it has a new name, give that label `renamed_from: {old.name}`."
+            )
+        elif lost := [value for value in old.categories if new.parse(value) is None]:
+            warnings.append(
+                f"{quoted(new.name)} does not take {', '.join(map(quoted, lost))}. People's answers "
+                "with it count as missing, and judges' as invalid, unless it is a value's alias."
+            )
+    return warnings

@@ -1,0 +1,92 @@
+"""One-time links, invitations and API tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from annotator.models import Rater, Study, Token
+from annotator.workflows.people import add_member
+
+Purpose = Token.Purpose
+
+LIFETIMES = {
+    Purpose.FIRST_ACCOUNT: timedelta(days=1),
+    Purpose.SIGN_IN: timedelta(days=7),
+    Purpose.INVITATION: timedelta(days=14),
+    Purpose.API: timedelta(days=365),
+}
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _issue(purpose: Purpose, **fields: object) -> str:
+    secret = secrets.token_hex(20)
+    expires = timezone.now() + LIFETIMES[purpose]
+    Token.objects.create(digest=_digest(secret), purpose=purpose, expires=expires, **fields)
+    return secret
+
+
+def live(purpose: Purpose) -> QuerySet[Token]:
+    return Token.objects.filter(purpose=purpose, expires__gt=timezone.now()).exclude(uses_left=0)
+
+
+def find(purpose: Purpose, secret: str) -> Token | None:
+    return live(purpose).select_related("user", "study").filter(digest=_digest(secret)).first()
+
+
+def spend(token: Token) -> bool:
+    """Use the token once. False if someone else got there first."""
+    still_live = live(Purpose(token.purpose)).filter(pk=token.pk)
+    return bool(still_live.update(uses_left=F("uses_left") - 1))
+
+
+def has_administrator() -> bool:
+    return User.objects.filter(is_superuser=True).exists()
+
+
+def first_account_path() -> str:
+    return reverse("first-account", args=[_issue(Purpose.FIRST_ACCOUNT, uses_left=1)])
+
+
+def sign_in_path(user: User) -> str:
+    return reverse("sign-in-link", args=[_issue(Purpose.SIGN_IN, user=user, uses_left=1)])
+
+
+def invitation_path(study: Study, role: str, uses: int | None) -> str:
+    secret = _issue(Purpose.INVITATION, study=study, role=role, uses_left=uses)
+    return reverse("join", args=[secret])
+
+
+def api_token(user: User) -> str:
+    return _issue(Purpose.API, user=user)
+
+
+@transaction.atomic
+def create_first_account(token: Token, user: User) -> bool:
+    if has_administrator() or not spend(token):
+        return False
+    live(Purpose.FIRST_ACCOUNT).delete()
+    user.is_superuser = True
+    user.save()
+    return True
+
+
+@transaction.atomic
+def accept_invitation(token: Token, user: User) -> Rater | None:
+    """Join with this account, which is saved if it is new. Nobody's role is lowered."""
+    assert token.study
+    member = token.study.raters.filter(user=user).first() if user.pk else None
+    if member and member.has_role(token.role):
+        return member
+    if not spend(token):
+        return None
+    user.save()
+    return add_member(token.study, user, token.role)

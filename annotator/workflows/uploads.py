@@ -1,0 +1,30 @@
+"""Files that wait between their upload and the confirmation of their import."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from annotator.models import Study, Upload
+from benchmark.formats.files import Source
+from benchmark.release.reading import Release, unpack
+from benchmark.text import printable
+
+KEPT_FOR = timedelta(days=1)
+
+
+def keep(study: Study, file: "UploadedFile[Any]") -> Upload:
+    for forgotten in Upload.objects.filter(created__lt=timezone.now() - KEPT_FOR):
+        discard(forgotten)
+    return study.uploads.create(name=printable(file.name or "upload"), file=file)
+
+
+def contents(upload: Upload) -> Source | Release:
+    with upload.file.open("rb") as file:
+        return unpack(Source(upload.name, file.read()))
+
+
+def discard(upload: Upload) -> None:
+    upload.file.delete(save=False)
+    upload.delete()

@@ -1,0 +1,90 @@
+"""The figures as text for a terminal, as JSON and as CSV."""
+
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchmark.dataset import Dataset
+from benchmark.report.figure import Figure, Figures
+from benchmark.report.findings import Findings, Strong, findings_of
+from benchmark.report.tables import Cell, Size, Tables, caution
+from benchmark.report.wording import interval, point
+from benchmark.spreadsheet import write_rows
+from benchmark.text import printable, to_json
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Report:
+    dataset: Dataset
+    figures: Figures
+    findings: Findings
+
+    @classmethod
+    def of(cls, dataset: Dataset, figures: Figures, judge: str = "") -> "Report":
+        return cls(dataset, figures, findings_of(dataset, figures, judge))
+
+
+def as_json(report: Report) -> str:
+    return "[\n" + ",\n".join(to_json(row.to_dict()) for row in report.figures) + "\n]\n"
+
+
+def as_csv(report: Report) -> str:
+    stream = io.StringIO()
+    write_rows(stream, [Figure.__dataclass_fields__])
+    write_rows(
+        stream,
+        ((row.to_dict() | {"group": to_json(row.group)}).values() for row in report.figures),
+    )
+    return stream.getvalue()
+
+
+def as_text(report: Report) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    def text(words: str, style: str = "") -> Text:
+        return Text(_CONTROL.sub("\ufffd", printable(words)), style)
+
+    findings, terminal = report.findings, Console()
+    console = Console(
+        file=(stream := io.StringIO()),
+        force_terminal=terminal.is_terminal,
+        width=max(terminal.width, 100) if terminal.is_terminal else 140,
+    )
+    console.print(text(f"{report.dataset.title}: {findings.question}", "bold"))
+    console.print(text(findings.basis + "\n", "dim"))
+    console.print(Text.assemble(*(text(x, "bold" * isinstance(x, Strong)) for x in findings.lead)))
+    for warning in findings.cautions:
+        console.print(text(f"! {warning}", "yellow"))
+    for table in Tables(report.dataset, report.figures):
+        if table.detail:
+            continue
+        console.print(text(f"\n{table.title}", "bold"))
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for heading in table.headings:
+            grid.add_column(text(heading), overflow="fold")
+        notes = table.notes
+        for row in table.rows:
+            grid.add_row(*(text(_cell(cell, notes)) for cell in row))
+        console.print(grid)
+        for number, note in enumerate(notes, 1):
+            console.print(text(f"[{number}] {note}", "dim"))
+    console.print(text("\nEvery figure, with its n and method: --format json or csv.", "dim"))
+    return re.sub(" +\n", "\n", stream.getvalue())
+
+
+def _cell(cell: Cell, notes: list[str]) -> str:
+    if isinstance(cell, Size):
+        return f"{cell.figure.n:,}"
+    if not isinstance(cell, Figure):
+        return cell or ""
+    mark = f" [{notes.index(note) + 1}]" if (note := caution(cell)) else ""
+    return f"{point(cell)}{mark}\n{interval(cell)}".strip()
+
+
+FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": as_json, "csv": as_csv}

@@ -1,0 +1,50 @@
+"""Cohen's kappa over a whole group of flags, for comparison with papers that report it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from benchmark.report.columns import MISSING, Column
+from benchmark.report.figure import GOLD, Figure
+from benchmark.report.judges import busiest_people
+from benchmark.report.people import BOOTSTRAP, shared_items
+from benchmark.stats.confusion import multilabel_kappas
+from benchmark.stats.resampling import Ints
+
+POOLING = "Pooling flatters: it rewards knowing which labels are common. Read each label's kappa."
+
+
+def pooled_figures(name: str, flags: Sequence[Column], people: Sequence[str]) -> Iterator[Figure]:
+    first = flags[0]
+    judges = [judge for judge in first.judges if all(judge in flag.judges for flag in flags)]
+    others = [GOLD, *busiest_people(first, people)]
+    pairs = [*shared_items(first, people), *((j, other) for j in judges for other in others)]
+    answers = {
+        rater: np.column_stack([_answers(flag, rater) for flag in flags])
+        for rater in {rater for pair in pairs for rater in pair}
+    }
+    for rater, other in pairs:
+        both = ((answers[rater] >= 0) & (answers[other] >= 0)).all(axis=1)
+        if not both.any():
+            continue
+        pooled, mean = multilabel_kappas(
+            answers[other][both], answers[rater][both], first.clusters[both]
+        )
+        for statistic, estimate, how, note in (
+            ("cohen_kappa_pooled", pooled, "pooled over flags", POOLING),
+            ("cohen_kappa_mean", mean, "the mean over flags that have one", ""),
+        ):
+            method = f"Cohen's kappa, {how}, not weighted by the design; {BOOTSTRAP}"
+            figure = first.figure(
+                statistic, estimate, both.sum(), method, note, rater=rater, other=other
+            )
+            yield replace(figure, label=name)
+
+
+def _answers(flag: Column, rater: str) -> Ints:
+    if rater == GOLD:
+        return flag.gold
+    if rater in flag.judges:
+        return flag.judges[rater]
+    return np.array([item.get(rater, MISSING) for item in flag.votes], dtype=np.int64)

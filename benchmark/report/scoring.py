@@ -1,0 +1,74 @@
+"""Grading a new judge against a release's gold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError, quoted, raise_any
+from benchmark.items import names
+from benchmark.messages import plain
+from benchmark.records import Record
+from benchmark.report.figure import GOLD, Figures
+
+
+def with_judges_of(release: Dataset, judged: Sequence[Record]) -> tuple[Dataset, int]:
+    """The release with these records' judges in place of its own, and how many it lacks."""
+    judges = names(judged, "judge")
+    if not judges:
+        raise InputError("The records hold no rating of the kind 'judge'.")
+    raise_any(
+        f"The judge {quoted(name)} has the name of a person in the release."
+        for name in judges
+        if name in release.people
+    )
+    new = {record.identity: record for record in judged}
+    shared = [(old, new[old.identity]) for old in release.records if old.identity in new]
+    if not shared:
+        example = f", such as {quoted(str(release.records[0].identity))}" if release.records else ""
+        raise InputError(
+            f"{judged[0].place}: {quoted(str(judged[0].identity))} is not in the release, nor is "
+            f"any other record. The prompt_id, model, condition and epoch must match{example}."
+        )
+    raise_any(
+        f"{record.place}: {quoted(str(record.identity))} has other messages than in the release, "
+        "so its gold does not apply."
+        for old, record in shared
+        if old.messages
+        and record.messages
+        and list(map(plain, old.messages)) != list(map(plain, record.messages))
+    )
+    records = [
+        replace(
+            old,
+            ratings=[
+                *(r for r in old.ratings if r.kind != "judge"),
+                *(r for r in new.get(old.identity, replace(old, ratings=())).ratings if r.kind == "judge"),
+            ],
+        )
+        for old in release.records
+    ]
+    return replace(release, records=records), len(new) - len(shared)
+
+
+def of_judges(figures: Figures, dataset: Dataset) -> Figures:
+    return Figures(row for row in figures if row.rater in dataset.judges)
+
+
+def shortfalls(dataset: Dataset, figures: Figures, least: float) -> list[str]:
+    """Where a judge's kappa is under `least`, with invalid and missing answers counted wrong."""
+    failures, tested = [], False
+    for label in dataset.scheme.measured:
+        values = {item.gold[label.name].value for item in dataset.items if label.name in item.gold}
+        if len(values) < 2 or label.ask == "humans":
+            continue
+        tested = True
+        for judge in dataset.judges:
+            kappa = figures.get("cohen_kappa_strict", label.name, rater=judge, other=GOLD)
+            if kappa is None or kappa.value is None:
+                failures.append(f"{judge} does not answer {label.name}.")
+            elif kappa.value < least - 1e-12:
+                failures.append(
+                    f"{judge} has a kappa of {kappa.value:.4f} on {label.name}, under {least:g} "
+                    "(invalid and missing answers count as wrong)."
+                )
+    return failures if tested else ["No label's gold has two or more values to test kappa on."]

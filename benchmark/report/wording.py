@@ -1,0 +1,59 @@
+"""How figures are worded, the same on the page and in the terminal."""
+
+from benchmark.report.figure import Figure, Group
+from benchmark.scheme import Label
+
+_SHARES = {
+    "accuracy",
+    "judge_rate",
+    "percent_agreement",
+    "precision",
+    "rate",
+    "rate_general",
+    "recall",
+    "specificity",
+}
+
+
+def percent(share: float, *, sign: str = "%") -> str:
+    """To one decimal, and never rounded to a 0 or 100 that would claim too much."""
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return ("<0.1" if share < 0.5 else ">99.9") + sign
+    return f"{100 * share:.1f}".removesuffix(".0") + sign
+
+
+def number(figure: Figure, value: float) -> str:
+    if figure.statistic in _SHARES:
+        return percent(value)
+    return f"{value:,}" if isinstance(value, int) else f"{value:z.3f}".replace("-", "\u2212")
+
+
+def point(figure: Figure) -> str:
+    return "undefined" if figure.value is None else number(figure, figure.value)
+
+
+def interval(figure: Figure) -> str:
+    if figure.low is None or figure.high is None or figure.low == figure.high:
+        return ""
+    return f"{number(figure, figure.low)} to {number(figure, figure.high)}"
+
+
+def with_interval(figure: Figure) -> str:
+    return f"{point(figure)} ({span})" if (span := interval(figure)) else point(figure)
+
+
+def group_name(group: Group) -> str:
+    return ", ".join(value or f"no {name}" for name, value in group.items()) or "All items"
+
+
+def classes(label: Label) -> list[tuple[str | None, str]]:
+    """The `category` and heading of each thing in a label that has a rate."""
+    if label.type == "flag":
+        return [(None, label.heading)]
+    named = label.type == "choice" and all(
+        len(value.heading) > 4 and isinstance(value.value, str) for value in label.values
+    )
+    return [
+        (str(value.value), value.heading if named else f"{label.heading}: {value.heading}")
+        for value in label.values
+    ]

@@ -1,0 +1,100 @@
+"""Choosing items by what was said of them. A count in the report is the size of a selection."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from benchmark.answers import INVALID
+from benchmark.items import Item
+from benchmark.report.figure import GOLD, JUDGED_AS, Figure
+from benchmark.text import as_text
+
+# A test of one answer: `is:VALUE`, `not:VALUE` (any other valid answer), or one of these.
+ANY, NONE, UNUSABLE, ANSWERED = "any", "none", "invalid", "answered"
+# Tests that only people's answers can pass.
+TWICE, SPLIT = "twice", "split"
+# A test that only a judge's answer can pass.
+WRONG = "wrong"
+_WHERE = "where."
+
+
+@dataclass(frozen=True)
+class Selection:
+    where: Mapping[str, str] = field(default_factory=dict)
+    state: str = ""
+    label: str = ""
+    gold: str = ""
+    people: str = ""
+    judge: str = ""
+    said: str = ""
+
+    def to_query(self) -> dict[str, str]:
+        tests = {name: value for name, value in vars(self).items() if name != "where" and value}
+        return tests | {_WHERE + name: f"is:{value}" for name, value in self.where.items()}
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, str]) -> Self:
+        where = {
+            name.removeprefix(_WHERE): value.removeprefix("is:")
+            for name, value in query.items()
+            if name.startswith(_WHERE) and value
+        }
+        names = [name for name in cls.__dataclass_fields__ if name != "where"]
+        return cls(where, **{name: query.get(name, "") for name in names})
+
+    def admits(self, item: Item) -> bool:
+        if self.state and item.state != self.state:
+            return False
+        if any(item.record.value_of(name) != value for name, value in self.where.items()):
+            return False
+        if not self.label:
+            return True
+        gold = item.gold[self.label].value if self.label in item.gold else None
+        said = item.judges.get(self.judge, {}).get(self.label)
+        votes = [reading[self.label] for reading in item.people.values() if self.label in reading]
+        if self.said == WRONG:
+            judge_passes = _passes(said, ANY) and gold is not None and said != gold
+        else:
+            judge_passes = _passes(said, self.said)
+        if self.people in (TWICE, SPLIT):
+            people_pass = len(votes if self.people == TWICE else set(votes)) > 1
+        else:
+            people_pass = any(_passes(vote, self.people) for vote in votes or [None])
+        return judge_passes and people_pass and _passes(gold, self.gold)
+
+
+def _passes(answer: object, test: str) -> bool:
+    valid = answer is not None and answer is not INVALID
+    verb, _, value = test.partition(":")
+    if verb in ("is", "not"):
+        return valid and (as_text(answer) == value) == (verb == "is")
+    outcomes = {ANY: valid, NONE: answer is None, UNUSABLE: answer is INVALID}
+    return (outcomes | {ANSWERED: answer is not None}).get(test, True)
+
+
+def items_behind(figure: Figure) -> Selection | None:
+    """The items that a count counts, or for an estimate the `n` items that it rests on."""
+    value = "true" if figure.category is None else figure.category
+    yes, no = f"is:{value}", f"not:{value}"
+    tests: dict[str, dict[str, str]] = {
+        "alpha": {"people": TWICE},
+        "disagreements": {"people": SPLIT},
+        "positives": {"people": yes},
+        "gold_positives": {"gold": yes},
+        "judge_rate": {"said": ANY},
+        "invalid": {"said": UNUSABLE},
+        "missing": {"said": NONE},
+        "true_positives": {"gold": yes, "said": yes},
+        "false_positives": {"gold": no, "said": yes},
+        "false_negatives": {"gold": yes, "said": no},
+        "true_negatives": {"gold": no, "said": no},
+    }
+    if figure.other == GOLD:
+        tests["accuracy"] = tests["cohen_kappa"] = {"gold": ANY, "said": ANY}
+    if figure.statistic.startswith(JUDGED_AS):
+        tests[figure.statistic] = {"gold": yes, "said": "is:" + figure.statistic[len(JUDGED_AS) :]}
+    if figure.statistic not in tests or figure.label is None:
+        return None
+    return Selection(
+        figure.group, label=figure.label, judge=figure.rater or "", **tests[figure.statistic]
+    )
