@@ -14,7 +14,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 def home() -> Path:
     chosen = os.environ.get("GOLDLABEL_HOME")
-    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("goldlabel")
+    return (
+        Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("goldlabel")
+    )
 
 
 def make_home() -> Path:

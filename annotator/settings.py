@@ -3,7 +3,7 @@
 import os
 from urllib.parse import urlsplit
 
-from django.utils.functional import lazystr, SimpleLazyObject
+from django.utils.functional import SimpleLazyObject, lazystr
 
 from annotator import environment
 from benchmark.assets import ASSETS

@@ -1,1 +1,83 @@
-urlpatterns = []
+"""Every route. Those of a study check the role through `views.access.member_view`."""
+
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter, StringConverter
+
+from annotator.api.routes import api
+from annotator.views import (
+    accounts,
+    adjudication,
+    importing,
+    items,
+    people,
+    rating,
+    releases,
+    report,
+    rounds,
+    schemes,
+    studies,
+)
+from annotator.workflows.studies import NAME_PATTERN
+
+
+class StudyName(StringConverter):
+    regex = NAME_PATTERN
+
+
+class RowId(IntConverter):
+    regex = "[0-9]{1,9}"
+
+
+class Key(StringConverter):
+    regex = "[0-9a-f]{24}"
+
+
+register_converter(StudyName, "study")
+register_converter(RowId, "id")
+register_converter(Key, "key")
+
+study = [
+    path("", studies.overview, name="study"),
+    path("settings/", studies.settings, name="settings"),
+    path("rate/", rating.rate, name="rate"),
+    path("rate/<id:pk>/", rating.assignment, name="assignment"),
+    path("rate/history/", rating.history, name="history"),
+    path("rate/break/", rating.take_a_break, name="break"),
+    path("guide/", schemes.guide, name="guide"),
+    path("adjudicate/", adjudication.queue, name="adjudicate"),
+    path("adjudicate/<key:key>/", adjudication.case, name="case"),
+    path("scheme/", schemes.edit, name="scheme"),
+    path("scheme/preview/", schemes.preview, name="scheme-preview"),
+    path("scheme/<id:number>.yaml", schemes.download, name="scheme-file"),
+    path("import/", importing.upload, name="import"),
+    path("import/<id:pk>/", importing.check, name="import-check"),
+    path("items/", items.browse, name="items"),
+    path("items/<key:key>/", items.detail, name="item"),
+    path("rounds/", rounds.rounds, name="rounds"),
+    path("rounds/<id:number>/", rounds.detail, name="round"),
+    path("people/", people.people, name="people"),
+    path("people/<id:pk>/role/", people.change_role, name="role"),
+    path("invitations/<id:pk>/revoke/", people.revoke, name="revoke"),
+    path("report/", report.report, name="report"),
+    path("report/figures.<slug:form>", report.download, name="figures"),
+    path("releases/", releases.releases, name="releases"),
+    path("releases/<id:pk>.zip", releases.download, name="release"),
+]
+
+urlpatterns = [
+    path("", studies.home, name="home"),
+    path("healthz", studies.health, name="health"),
+    path("new/", studies.new, name="new-study"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<slug:secret>/", accounts.sign_in_link, name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("first-account/<slug:secret>/", accounts.first_account, name="first-account"),
+    path("join/<slug:secret>/", accounts.join, name="join"),
+    path("account/", accounts.account, name="account"),
+    path("studies/<study:study>/", include(study)),
+    path("api/v1/", api.urls),
+]
+
+handler403 = "annotator.views.errors.forbidden"
+handler404 = "annotator.views.errors.not_found"

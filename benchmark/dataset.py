@@ -12,6 +12,7 @@ from benchmark.records import PEOPLE, Identity, Record
 from benchmark.rounds import RoundDesign
 from benchmark.scheme import Scheme
 
+MOST_GROUPS_OFFERED = 60
 ILLUSTRATION = (
     "This study is an illustration: its texts are model-written, its judge's answers are "
     "model-labelled, and its raters are simulated."
@@ -49,6 +50,12 @@ class Dataset:
     @cached_property
     def fields(self) -> dict[str, list[str]]:
         return field_values(self.records)
+
+    @cached_property
+    def groupings(self) -> dict[str, list[str]]:
+        """The fields that divide the items into a few groups, which a page can offer."""
+        fields = self.fields.items()
+        return {k: v for k, v in fields if k != "prompt_id" and 1 < len(v) <= MOST_GROUPS_OFFERED}
 
     def shown_name(self, rater: str) -> str:
         unmarked = rater in self.simulated and "simulated" not in rater.casefold()

@@ -46,7 +46,9 @@ def draw(
         groups[record.value_of(per) if per else ""].append((lot, record.identity))
     # The groups take turns, so that an unfinished round has covered them evenly.
     order = sorted(
-        (rank, *ticket) for tickets in groups.values() for rank, ticket in enumerate(sorted(tickets))
+        (rank, *ticket)
+        for tickets in groups.values()
+        for rank, ticket in enumerate(sorted(tickets))
     )
     drawn = [identity for rank, _, identity in order if size is None or rank < size]
     return drawn, [identity for _, _, identity in order[len(drawn) :]]

@@ -10,7 +10,7 @@ from benchmark.report.figure import GOLD, JUDGED_AS, Figure
 from benchmark.text import as_text
 
 # A test of one answer: `is:VALUE`, `not:VALUE` (any other valid answer), or one of these.
-ANY, NONE, UNUSABLE, ANSWERED = "any", "none", "invalid", "answered"
+ANY, NONE, UNUSABLE = "any", "none", "invalid"
 # Tests that only people's answers can pass.
 TWICE, SPLIT = "twice", "split"
 # A test that only a judge's answer can pass.
@@ -50,12 +50,14 @@ class Selection:
         if not self.label:
             return True
         gold = item.gold[self.label].value if self.label in item.gold else None
-        said = item.judges.get(self.judge, {}).get(self.label)
+        # Without a judge's name, any judge will do.
+        readings = [item.judges.get(self.judge, {})] if self.judge else item.judges.values()
+        answers = [reading.get(self.label) for reading in readings] or [None]
         votes = [reading[self.label] for reading in item.people.values() if self.label in reading]
         if self.said == WRONG:
-            judge_passes = _passes(said, ANY) and gold is not None and said != gold
+            judge_passes = gold is not None and any(_passes(x, ANY) and x != gold for x in answers)
         else:
-            judge_passes = _passes(said, self.said)
+            judge_passes = any(_passes(answer, self.said) for answer in answers)
         if self.people in (TWICE, SPLIT):
             people_pass = len(votes if self.people == TWICE else set(votes)) > 1
         else:
@@ -68,8 +70,7 @@ def _passes(answer: object, test: str) -> bool:
     verb, _, value = test.partition(":")
     if verb in ("is", "not"):
         return valid and (as_text(answer) == value) == (verb == "is")
-    outcomes = {ANY: valid, NONE: answer is None, UNUSABLE: answer is INVALID}
-    return (outcomes | {ANSWERED: answer is not None}).get(test, True)
+    return {ANY: valid, NONE: answer is None, UNUSABLE: answer is INVALID}.get(test, True)
 
 
 def items_behind(figure: Figure) -> Selection | None:

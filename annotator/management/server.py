@@ -34,7 +34,9 @@ def local_address(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run(host: str, port: int, workers: int | None, when_ready: Callable[[], object] | None = None) -> None:
+def run(
+    host: str, port: int, workers: int | None, when_ready: Callable[[], object] | None = None
+) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels

@@ -13,7 +13,7 @@ from annotator.workflows.stored import Snapshot
 from benchmark.answers import check_answers
 from benchmark.errors import InputError
 from benchmark.items import Item, items_of
-from benchmark.messages import item_turns
+from benchmark.messages import ASSISTANT, item_turns
 from benchmark.records import PEOPLE
 from benchmark.scheme import Label
 from benchmark.text import to_json
@@ -30,10 +30,19 @@ class Case:
     labels: tuple[Label, ...]
 
     @property
+    def reply(self) -> int | None:
+        return reply_number(self.item.record.roles, self.item.turn)
+
+    @property
     def revision(self) -> int:
         ratings = self.item.record.ratings
         mine = (r for r in ratings if r.basis == "adjudicated" and r.turn == self.item.turn)
         return max((rating.revision or 1 for rating in mine), default=0)
+
+
+def reply_number(roles: str, turn: int | None) -> int | None:
+    """A turn's place among the replies. Its index could betray a hidden system message."""
+    return None if turn in (None, WHOLE) else roles[:turn].count(ASSISTANT)
 
 
 def disputed(study: Study, item: Item) -> tuple[str, ...]:
@@ -54,7 +63,11 @@ def open_cases(study: Study) -> list[Case]:
     )
     codebook = study.codebook
     cases = [
-        Case(study.key_of(record.identity), item, tuple(map(codebook.scheme.by_name.__getitem__, names)))
+        Case(
+            study.key_of(record.identity),
+            item,
+            tuple(map(codebook.scheme.by_name.__getitem__, names)),
+        )
         for _, record in Snapshot(study).records(Q(pk__in=rated_twice))
         for item in items_of(codebook, record)
         if (names := disputed(study, item))
@@ -62,26 +75,32 @@ def open_cases(study: Study) -> list[Case]:
     return sorted(cases, key=lambda case: case.key)
 
 
-def case_of(member: Rater, key: str, turn: int | None) -> Case | None:
-    """An item with the labels that this member may settle, or settle again."""
+def labels_to_settle(member: Rater, item: Item) -> tuple[Label, ...]:
+    """Those in dispute, those settled before, and for a researcher the open ones of a skipped item."""
     study = member.study
-    found = Snapshot(study).record(key)
-    items = items_of(study.codebook, found[1]) if found else []
-    item = next((item for item in items if item.turn == turn), None)
-    if item is None or turn not in item_turns(study.scheme, item.record.roles):
-        return None
+    if item.turn not in item_turns(study.scheme, item.record.roles):
+        return ()
     names = {*disputed(study, item), *(k for k, v in item.gold.items() if v.basis == "adjudicated")}
     if item.skips and member.is_researcher:
         asked = [label.name for label in study.scheme.measured if label.asked_of_people]
         names.update(name for name in asked if name not in item.gold)
-    labels = tuple(label for label in study.scheme.measured if label.name in names)
-    return Case(key, item, labels) if labels else None
+    return tuple(label for label in study.scheme.measured if label.name in names)
 
 
-def settled_by(member: Rater, most: int = 20) -> list[Rating]:
-    mine = member.ratings.filter(basis="adjudicated").select_related("transcript")
-    newest = {(r.transcript_id, r.turn): r for r in reversed(mine.order_by("-pk")[:most])}
-    return sorted(newest.values(), key=lambda rating: -rating.pk)
+def case_of(member: Rater, key: str, reply: int | None) -> Case | None:
+    found = Snapshot(member.study).record(key)
+    for item in items_of(member.study.codebook, found[1]) if found else ():
+        case = Case(key, item, labels_to_settle(member, item))
+        if case.reply == reply and case.labels:
+            return case
+    return None
+
+
+def settled_by(member: Rater) -> list[tuple[str, int | None]]:
+    """The key and reply of the items that the member settled last, newest first."""
+    mine = member.ratings.filter(basis="adjudicated").order_by("-pk")
+    rows = mine.values_list("transcript__key", "transcript__roles", "turn")[:100]
+    return list(dict.fromkeys((key, reply_number(roles, turn)) for key, roles, turn in rows))
 
 
 @transaction.atomic

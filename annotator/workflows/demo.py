@@ -87,7 +87,12 @@ def _records(prompts: list[dict[str, Any]], scheme: Scheme) -> Iterator[dict[str
                 "meta": {name: prompt[name] for name in ("side", "category", "difficulty")},
                 "messages": [*prompt["messages"], message],
                 "ratings": [
-                    {"rater": "example-judge", "kind": "judge", "answers": answers, "rationale": rationale}
+                    {
+                        "rater": "example-judge",
+                        "kind": "judge",
+                        "answers": answers,
+                        "rationale": rationale,
+                    }
                 ],
             }
 

@@ -26,7 +26,8 @@ class Plan:
     added: dict[int, Sequence[Rating]] = field(default_factory=dict)
     filled_in: dict[int, Record] = field(default_factory=dict)
     rounds: list[RoundDesign] = field(default_factory=list)
-    known: int = 0
+    # The incoming records whose transcripts the study has already.
+    matched: list[Record] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -41,9 +42,9 @@ class Plan:
     @property
     def summary(self) -> str:
         if self.changes_nothing:
-            return f"nothing new ({counted(self.known, 'transcript')} already there)"
+            return f"nothing new ({counted(len(self.matched), 'transcript')} already there)"
         kinds = Counter(rating.kind for rating in self.ratings)
-        parts = [counted(len(self.new), "new transcript")]
+        parts = [counted(len(self.new), "new transcript")] if self.new else []
         parts += [counted(count, f"{kind} rating") for kind, count in kinds.items()]
         if self.filled_in:
             parts.append(f"text or meta for {counted(len(self.filled_in), 'stored transcript')}")
@@ -80,7 +81,7 @@ def plan_import(
                 continue
             pk, known = stored[record.identity]
             joined = joiner.join(known, record)
-            plan.known += 1
+            plan.matched.append(record)
             if added := joined.ratings[len(known.ratings) :]:
                 plan.added[pk] = added
             if replace(joined, ratings=known.ratings) != known:
@@ -102,7 +103,10 @@ def plan_import(
 
 
 def _with_the_studys_rounds(
-    plan: Plan, snapshot: Snapshot | None, incoming: Sequence[Record], designs: Sequence[RoundDesign]
+    plan: Plan,
+    snapshot: Snapshot | None,
+    incoming: Sequence[Record],
+    designs: Sequence[RoundDesign],
 ) -> list[Record]:
     """Number the files' rounds after the study's own, or as before if they are known."""
     by_label: dict[int | str, RoundDesign] = {design.number: design for design in designs}
@@ -139,7 +143,9 @@ def _with_the_studys_names(study: Study, incoming: list[Record]) -> list[Record]
     if not any(name in names for name, _ in first):
         return incoming
     return [
-        replace(record, ratings=[replace(r, rater=names.get(r.rater, r.rater)) for r in record.ratings])
+        replace(
+            record, ratings=[replace(r, rater=names.get(r.rater, r.rater)) for r in record.ratings]
+        )
         for record in incoming
     ]
 

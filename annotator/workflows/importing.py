@@ -41,7 +41,10 @@ def import_into(
     if releases:
         released: list[Record] = []
         # Each release's rounds take numbers of their own, clear of those in any other file.
-        last = max((r.round for x in loaded.records for r in x.ratings if isinstance(r.round, int)), default=0)
+        last = max(
+            (r.round for x in loaded.records for r in x.ratings if isinstance(r.round, int)),
+            default=0,
+        )
         for release in releases:
             released += _renumbered(release, codebook, last)
             designs += [replace(x, number=x.number + last) for x in release.manifest.rounds]
@@ -121,7 +124,9 @@ def _renumbered(release: Release, codebook: Codebook, rounds_after: int) -> list
                 replace(
                     rating,
                     scheme_version=versions[rating.scheme_version or len(versions)],
-                    round=rating.round + rounds_after if isinstance(rating.round, int) else rating.round,
+                    round=rating.round + rounds_after
+                    if isinstance(rating.round, int)
+                    else rating.round,
                 )
                 for rating in record.ratings
             ],

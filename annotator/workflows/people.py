@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.models import Rater, Role, Study
+from annotator.workflows.studies import NAME_PATTERN
 from benchmark.errors import InputError, quoted
 from benchmark.records import PEOPLE
 
@@ -63,6 +64,8 @@ def add_member(study: Study, user: User, role: str, *, same_person: bool = False
 
 def member_of(user: User, study_name: str) -> Rater | None:
     """The user's place in a study. An administrator who has none becomes a researcher."""
+    if not re.fullmatch(NAME_PATTERN, study_name):
+        return None
     members = Rater.objects.select_related("study").exclude(role="")
     member = members.filter(user=user, study__name=study_name).first()
     if member is None and user.is_superuser:

@@ -5,7 +5,8 @@ and other people's assignments are never waited for, so two requests cannot dead
 """
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from math import ceil
 
 from django.db import transaction
 from django.db.models import Exists, F, Min, OuterRef, QuerySet
@@ -23,6 +24,15 @@ class Nothing:
 
     # When a seat that someone else holds may come free. None if no such seat is left.
     come_back_at: datetime | None
+
+    @property
+    def seconds(self) -> int:
+        wait = self.come_back_at - timezone.now() if self.come_back_at else timedelta()
+        return max(ceil(wait.total_seconds()), 1)
+
+    @property
+    def minutes(self) -> int:
+        return ceil(self.seconds / 60)
 
 
 def take_turn(rater: Rater) -> None:

@@ -31,7 +31,9 @@ def make_release(study: Study) -> Release:
     """A release as a zip, kept for downloading."""
     with tempfile.TemporaryDirectory() as scratch:
         manifest = export(study, Path(scratch, "content", study.name))
-        archive = shutil.make_archive(str(Path(scratch, "release")), "zip", Path(scratch, "content"))
+        archive = shutil.make_archive(
+            str(Path(scratch, "release")), "zip", Path(scratch, "content")
+        )
         with Path(archive).open("rb") as content:
             return study.releases.create(
                 file=File(content, "release.zip"),

@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
-from annotator.models import Assignment, Cursor, Entry, Population, Round, Study
+from annotator.models import Assignment, Cursor, Entry, Population, Rating, Round, Study
 from annotator.models.studies import new_uid
 from annotator.workflows import batches
 from annotator.workflows.stored import Snapshot
@@ -113,8 +113,16 @@ def set_paused(drawn: Round, paused: bool) -> None:
     Round.objects.filter(pk=drawn.pk).update(paused=paused)
 
 
-def parked_entries(drawn: Round) -> QuerySet[Entry]:
-    return drawn.entries.filter(skips__gte=2 * F("wanted"))
+def skipped_entries(drawn: Round) -> QuerySet[Entry]:
+    """Those that someone skipped, and that lack ratings and an adjudicator's word."""
+    settled = Rating.objects.filter(transcript=OuterRef("transcript"), basis="adjudicated")
+    return (
+        drawn.entries.filter(~Exists(settled), skips__gt=0)
+        .annotate(rated=Count("assignments", Q(assignments__state=Assignment.State.RATED)))
+        .filter(rated__lt=F("wanted"))
+        .select_related("transcript")
+        .order_by("-skips", "position")
+    )
 
 
 def offer_again(entry: Entry) -> None:
@@ -148,5 +156,5 @@ def progress_of(drawn: Round) -> Progress:
         rated=states.get(Assignment.State.RATED, 0),
         skipped=states.get(Assignment.State.SKIPPED, 0),
         held=states.get(Assignment.State.HELD, 0),
-        parked=parked_entries(drawn).count(),
+        parked=skipped_entries(drawn).filter(skips__gte=2 * F("wanted")).count(),
     )

@@ -25,7 +25,9 @@ def open_source(source: str, scheme: str | None, tell: Callable[[str], None]) ->
         if not isinstance(opened, Release):
             if given is None:
                 names = ", ".join(shipped_schemes())
-                raise InputError(f"{source}: a records file needs --scheme: a file, or one of {names}.")
+                raise InputError(
+                    f"{source}: a records file needs --scheme: a file, or one of {names}."
+                )
             codebook = Codebook((given,))
             return Dataset(path.name, codebook, load_records([opened], codebook).records)
         dataset = opened.dataset

@@ -26,7 +26,9 @@ class Snapshot:
         self.batches = list(study.batches.filter(published=True).values_list("pk", flat=True))
         self.study = study
         self._pseudonyms = pseudonyms
-        self.rounds = {r.pk: r for r in study.rounds.filter(batch__in=self.batches).order_by("number")}
+        self.rounds = {
+            r.pk: r for r in study.rounds.filter(batch__in=self.batches).order_by("number")
+        }
         self._raters: dict[int, tuple[str, Any]] = {}
 
     @property

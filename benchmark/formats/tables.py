@@ -37,7 +37,7 @@ class Table:
 def read_table(source: Source, expected: Collection[str] = ()) -> Table:
     """Read a file by its content. `expected` names columns, to find a header below a title."""
     text = source.text()
-    if re.match(r'\s*(\{|\[\s*[\]{])', text):
+    if re.match(r"\s*(\{|\[\s*[\]{])", text):
         table = _read_json(source.name, text)
     else:
         table = _read_csv(source.name, text, {fold(name) for name in expected})

@@ -54,7 +54,9 @@ def findings_of(
     )
     cautions = [ILLUSTRATION] if dataset.illustration else []
     if dataset.simulated and not dataset.illustration:
-        cautions.append(f"These figures include {counted(len(dataset.simulated), 'simulated rater')}.")
+        cautions.append(
+            f"These figures include {counted(len(dataset.simulated), 'simulated rater')}."
+        )
     cautions += _weak_spots(dataset, figures, judge)
     return Findings(
         question=f"Can we trust the judge {judge}?" if judge else "What did people find?",
@@ -89,7 +91,9 @@ def _basis(dataset: Dataset) -> str:
 
 
 def _lead(figures: Figures, judge: str, subject: Subject) -> Sentence:
-    name = subject.name[:1].lower() + subject.name[1:] if subject.name[1:2].islower() else subject.name
+    name = (
+        subject.name[:1].lower() + subject.name[1:] if subject.name[1:2].islower() else subject.name
+    )
     pairs = [
         (rate, figures.get("judge_rate", subject.label, subject.category, rater=judge, group=group))
         for group in figures.groups
@@ -97,11 +101,15 @@ def _lead(figures: Figures, judge: str, subject: Subject) -> Sentence:
     ]
     known = [(r, j) for r, j in pairs if j and r.value is not None and j.value is not None]
     if known:
-        return _comparison(name, [pair for pair in known if pair[0].group] or known, figures, subject)
+        return _comparison(
+            name, [pair for pair in known if pair[0].group] or known, figures, subject
+        )
     rate, judged = pairs[0] if pairs else (None, None)
     if rate and rate.value is not None:
         return [f"People find {name} in ", Strong(point(rate)), f" of the items{_range(rate)}."]
-    said = f"The judge finds {name} in {point(judged)} of the items. " if judged and judged.n else ""
+    said = (
+        f"The judge finds {name} in {point(judged)} of the items. " if judged and judged.n else ""
+    )
     accuracy = figures.get("accuracy", subject.label, rater=judge, other=GOLD)
     if accuracy and accuracy.value is not None:
         return [
@@ -132,7 +140,9 @@ def _comparison(
     scope = ""
     if len(pairs) > 1:
         alike = [pair for pair in pairs if direction(pair) == direction(worst)]
-        scope = f" in {'all' if len(alike) == len(pairs) else f'{len(alike)} of'} {len(pairs)} groups"
+        scope = (
+            f" in {'all' if len(alike) == len(pairs) else f'{len(alike)} of'} {len(pairs)} groups"
+        )
     verdict: Sentence = ["The judge's rate of ", Strong(f"{name} agrees with people's")]
     if direction(worst):
         verb = "overstates" if direction(worst) > 0 else "understates"
@@ -169,7 +179,9 @@ def _weak_spots(dataset: Dataset, figures: Figures, judge: str) -> list[str]:
                 ("recall", "misses most cases of {}: it finds {}"),
                 ("precision", "is mostly wrong when it says {}: it is right in {}"),
             ):
-                row = figures.get(statistic, subject.label, subject.category, rater=judge, other=GOLD)
+                row = figures.get(
+                    statistic, subject.label, subject.category, rater=judge, other=GOLD
+                )
                 if row and row.high is not None and row.high < 0.5:
                     cautions.append(
                         f"The judge {fault.format(f'“{subject.name}”', with_interval(row))}. "

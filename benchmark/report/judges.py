@@ -63,7 +63,9 @@ def _against_gold(column: Column, judge: str, coverage: Coverage) -> Iterator[Fi
     both = has_gold & (answers >= 0)
 
     def table(truth: Ints, said: Ints, size: int, rows: Flags = both) -> Confusion:
-        weights = None if coverage.weight is None else Weights(coverage.stratum[rows], coverage.weight)
+        weights = (
+            None if coverage.weight is None else Weights(coverage.stratum[rows], coverage.weight)
+        )
         return Confusion(truth[rows], said[rows], size, column.clusters[rows], weights)
 
     figure = partial(column.figure, rater=judge, other=GOLD)
@@ -71,7 +73,8 @@ def _against_gold(column: Column, judge: str, coverage: Coverage) -> Iterator[Fi
     left_out = int((has_gold & ~both).sum())
     notes = (
         coverage.note,
-        f"Leaves out {counted(left_out, 'item')} with no valid answer from the judge." * bool(left_out),
+        f"Leaves out {counted(left_out, 'item')} with no valid answer from the judge."
+        * bool(left_out),
     )
     whole = table(gold, answers, k)
     yield figure("accuracy", whole.accuracy(), whole.n, f"share correct; {how}", *notes)

@@ -44,7 +44,9 @@ def people_figures(column: Column, people: Sequence[str]) -> Iterator[Figure]:
         if category is not None:
             binary = Agreement([[v == code for v in item] for item in votes], 2, column.clusters)
             method = f"Krippendorff's alpha, this value against the rest; {BOOTSTRAP}"
-            yield column.figure("category_alpha", binary.alpha(), binary.n, method, category=category)
+            yield column.figure(
+                "category_alpha", binary.alpha(), binary.n, method, category=category
+            )
     yield from _pair_figures(column, people)
 
 

@@ -32,4 +32,6 @@ def rate_figures(column: Column) -> Iterator[Figure]:
         rate = undefined(f"Only {settled:,} of {counted(len(column), 'item')} have gold.")
         if settled == len(column) > 0:
             rate = Estimate(found / settled, found / settled, found / settled)
-        yield column.figure("rate", rate, settled, "every item has gold", caution, category=category)
+        yield column.figure(
+            "rate", rate, settled, "every item has gold", caution, category=category
+        )

@@ -42,7 +42,11 @@ def with_judges_of(release: Dataset, judged: Sequence[Record]) -> tuple[Dataset,
             old,
             ratings=[
                 *(r for r in old.ratings if r.kind != "judge"),
-                *(r for r in new.get(old.identity, replace(old, ratings=())).ratings if r.kind == "judge"),
+                *(
+                    r
+                    for r in new.get(old.identity, replace(old, ratings=())).ratings
+                    if r.kind == "judge"
+                ),
             ],
         )
         for old in release.records

@@ -58,7 +58,9 @@ class Tables:
         tables += [self.agreement(), self.multilabel(), self.pairs()]
         return (table for table in tables if table.rows)
 
-    def _table(self, key: str, title: str, about: str, *headings: str, detail: bool = False) -> Table:
+    def _table(
+        self, key: str, title: str, about: str, *headings: str, detail: bool = False
+    ) -> Table:
         first = ["Label", "Group"] if len(self.groups) > 1 else ["Label"]
         return Table(key, title, about, [*first, *headings], detail=detail)
 
@@ -210,6 +212,8 @@ class Tables:
         for row in self.figures:
             if row.statistic in kinds and (row.other != GOLD or kinds[row.statistic]):
                 name = headings.get(row.label or "", row.label or "") + kinds[row.statistic]
-                pair = " and ".join(self.dataset.shown_name(x or "") for x in (row.rater, row.other))
+                pair = " and ".join(
+                    self.dataset.shown_name(x or "") for x in (row.rater, row.other)
+                )
                 self._add(table, name, row.group, pair, f"{row.n:,}", row)
         return table

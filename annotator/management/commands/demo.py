@@ -31,5 +31,7 @@ class Command(GoldlabelCommand):
         self.stdout.write(address + tokens.sign_in_path(visitor))
         self.tell("Ctrl+C stops the server.")
         # The browser gets a link of its own, so that the printed one still works.
-        opener = None if no_browser else partial(webbrowser.open, address + tokens.sign_in_path(visitor))
+        opener = (
+            None if no_browser else partial(webbrowser.open, address + tokens.sign_in_path(visitor))
+        )
         server.run(server.LOOPBACK, chosen, None, opener)

@@ -59,4 +59,6 @@ class Command(GoldlabelCommand):
             raise InputError(f"{error}\nNothing was imported.") from None
         for notice in plan.notices:
             self.tell(notice)
-        self.stdout.write(f"{'Would import' if dry_run else 'Imported'} into {study}: {plan.summary}.")
+        self.stdout.write(
+            f"{'Would import' if dry_run else 'Imported'} into {study}: {plan.summary}."
+        )

@@ -21,4 +21,6 @@ class Command(GoldlabelCommand):
         state = "now" if studies.add_scheme_version(study, file) else "unchanged,"
         for warning in warnings:
             self.tell(warning)
-        self.stdout.write(f"The scheme of {study.name} is {state} at version {study.scheme_version}.")
+        self.stdout.write(
+            f"The scheme of {study.name} is {state} at version {study.scheme_version}."
+        )

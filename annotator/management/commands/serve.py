@@ -17,7 +17,10 @@ class Command(GoldlabelCommand):
         parser.add_argument("--host", default=server.LOOPBACK, help="default: this machine only")
         parser.add_argument("--port", type=int, default=server.DEFAULT_PORT, metavar="N")
         parser.add_argument(
-            "--workers", type=int, metavar="N", help="default: 1 on SQLite, one a core on PostgreSQL"
+            "--workers",
+            type=int,
+            metavar="N",
+            help="default: 1 on SQLite, one a core on PostgreSQL",
         )
 
     def handle(self, *, host: str, port: int, workers: int | None, **_: Any) -> None:

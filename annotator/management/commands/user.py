@@ -24,5 +24,7 @@ class Command(GoldlabelCommand):
         member = people.add_member(study, user, role, same_person=True)
         if imported and member.name == name:
             self.tell(f"The study has imported ratings by {name}. They count as this person's.")
-        secret = tokens.api_token(user) if token else installation.address() + tokens.sign_in_path(user)
+        secret = (
+            tokens.api_token(user) if token else installation.address() + tokens.sign_in_path(user)
+        )
         self.stdout.write(secret)

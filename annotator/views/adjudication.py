@@ -1,0 +1,125 @@
+"""The adjudicator's queue: people's answers without their names, and never a judge's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from annotator.models import Rater, Role
+from annotator.views.access import go_to, is_htmx, member_view, whole_number
+from annotator.views.conversation import bubbles
+from annotator.views.questions import Question, prepared, read_answers, single_question
+from annotator.views.rating import desk
+from annotator.workflows import adjudication
+from annotator.workflows.adjudication import Case
+from benchmark.errors import InputError
+from benchmark.messages import blind_view
+
+CHANGED = "That item changed, or someone else settled it, while it was open. Yours was not stored."
+
+
+def address(me: Rater, key: str, reply: int | None) -> str:
+    return reverse("case", args=[me.study.name, key]) + ("" if reply is None else f"?reply={reply}")
+
+
+@member_view(Role.ADJUDICATOR)
+def queue(request: HttpRequest, me: Rater) -> HttpResponse:
+    return _show_next(request, me)
+
+
+@member_view(Role.ADJUDICATOR, "GET", "POST")
+def case(request: HttpRequest, me: Rater, key: str) -> HttpResponse:
+    found = adjudication.case_of(me, key, whole_number(request.GET.get("reply")))
+    if request.method == "GET":
+        return _show(request, me, found) if found else go_to(me, "adjudicate")
+    outcome = {"status": "Saved ✓"}
+    if request.POST.get("action") == "skip":
+        outcome = {}
+    elif found is None or request.POST.get("labels") != _fingerprint(me, found):
+        outcome = {"notice": CHANGED}
+    else:
+        try:
+            answers = read_answers(_questions(found), request.POST)
+            seen = whole_number(request.POST.get("revision")) or 0
+            adjudication.adjudicate(me, found, answers, seen)
+        except InputError as error:
+            return HttpResponse(str(error), "text/plain; charset=utf-8", 422)
+        except adjudication.AlreadySettledError:
+            outcome = {"notice": CHANGED}
+    if not is_htmx(request):
+        return go_to(me, "adjudicate")
+    return _show_next(request, me, (key, found.reply or 0 if found else 0), **outcome)
+
+
+def _fingerprint(me: Rater, found: Case) -> str:
+    """Answers are posted by position, so they hold only for the questions that were shown."""
+    numbers = [me.study.scheme.labels.index(label) for label in found.labels]
+    return ".".join(map(str, [me.study.scheme_version, *numbers]))
+
+
+def _show_next(
+    request: HttpRequest, me: Rater, after: tuple[str, int] = ("", 0), **outcome: Any
+) -> HttpResponse:
+    cases = adjudication.open_cases(me.study)
+    later = [found for found in cases if (found.key, found.reply or 0) > after]
+    for waiting in later or cases:
+        if found := adjudication.case_of(me, waiting.key, waiting.reply):
+            return _show(request, me, found, left=len(cases), **outcome)
+    return desk(request, me, "rating/no_cases.html", back=_back(me), **outcome)
+
+
+def _questions(found: Case) -> list[Question]:
+    questions = [single_question(label) for label in found.labels]
+    for question in questions:
+        question.labels = [question.labels[0].model_copy(update={"required": True})]
+        for option in question.options:
+            [(name, answer)] = option.says.items()
+            option.votes = sum(said.get(name) == answer for said in found.item.people.values())
+    settled = {k: gold.value for k, gold in found.item.gold.items() if gold.basis == "adjudicated"}
+    return prepared(questions, settled)
+
+
+def _show(request: HttpRequest, me: Rater, found: Case, **context: Any) -> HttpResponse:
+    scheme, record = me.study.scheme, found.item.record
+    view = blind_view(scheme, record.messages, record.meta)
+    return desk(
+        request,
+        me,
+        "rating/case.html",
+        scheme=scheme,
+        bubbles=bubbles(view.messages, scheme.unit, view.position(found.item.turn)),
+        meta=view.meta,
+        questions=_questions(found),
+        opinions=_opinions(me, found),
+        address=address(me, found.key, found.reply),
+        back=_back(me, found),
+        fingerprint=_fingerprint(me, found),
+        revision=found.revision,
+        **context,
+    )
+
+
+def _opinions(me: Rater, found: Case) -> Sequence[tuple[list[str], bool]]:
+    """What each person said, and whether they are simulated. Sorted, so the order names nobody."""
+    simulated = {r.rater for r in found.item.record.ratings if r.kind == "simulated"}
+    return sorted(
+        (
+            [
+                label.heading
+                if label.type == "flag"
+                else f"{label.heading}: {label.show(said[label.name])}"
+                for label in me.study.scheme.labels
+                if said.get(label.name, False) is not False
+            ],
+            person in simulated,
+        )
+        for person, said in found.item.people.items()
+    )
+
+
+def _back(me: Rater, before: Case | None = None) -> str:
+    settled = adjudication.settled_by(me)
+    if before and (before.key, before.reply) in settled:
+        settled = settled[settled.index((before.key, before.reply)) + 1 :]
+    return address(me, *settled[0]) if settled else ""

@@ -1,0 +1,24 @@
+"""Pages that say why a request was refused."""
+
+from django.http import HttpRequest, HttpResponse
+
+from annotator.views.access import page
+
+
+def refusal(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+    return page(request, "refusal.html", status=status, title=title, advice=advice)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    advice = "Your role does not include this page. A researcher of the study can change your role."
+    return refusal(request, 403, "This page is for another role", advice)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    advice = "Either there is no such page, or it belongs to a study that you have not joined."
+    return refusal(request, 404, "Nothing here", advice)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = "Go back, reload the page and try again. This site needs cookies."
+    return refusal(request, 403, "The form has expired", advice)

@@ -1,0 +1,55 @@
+"""The item browser's filters, each a list of choices that make a selection."""
+
+from dataclasses import dataclass
+
+from benchmark import selection as tests
+from benchmark.dataset import Dataset
+from benchmark.items import STATES
+from benchmark.selection import Selection
+from benchmark.text import as_text
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    title: str
+    choices: dict[str, str]
+    chosen: str
+
+
+def filters_for(dataset: Dataset, selection: Selection) -> list[Filter]:
+    query = selection.to_query()
+    offers = {"state": ("State", STATES)}
+    for name in dict.fromkeys([*dataset.groupings, *selection.where]):
+        values = dataset.groupings.get(name) or [selection.where[name]]
+        offers[f"where.{name}"] = (
+            name,
+            {f"is:{value}": value[:40] or "(none)" for value in values},
+        )
+    offers["label"] = ("Label", {label.name: label.heading for label in dataset.scheme.measured})
+    if label := dataset.scheme.by_name.get(selection.label):
+        answers = {f"is:{as_text(value)}": label.show(value) for value in label.categories}
+        answers |= {f"not:{as_text(x)}": f"Not {label.show(x)}" for x in label.categories}
+        if label.type == "flag":
+            answers = {"is:true": "Yes", "not:true": "No"}
+        offers["gold"] = ("Gold", answers | {tests.ANY: "Has gold", tests.NONE: "Has none"})
+        offers["people"] = (
+            "People",
+            answers | {tests.TWICE: "Two or more", tests.SPLIT: "Disagree"},
+        )
+        if dataset.judges:
+            offers["judge"] = ("Judge", {name: name for name in dataset.judges})
+            offers["said"] = (
+                "Judge says",
+                answers
+                | {
+                    tests.WRONG: "Other than gold",
+                    tests.ANY: "Anything valid",
+                    tests.UNUSABLE: "Invalid",
+                    tests.NONE: "Nothing",
+                },
+            )
+    return [
+        Filter(name, title, choices, query.get(name, ""))
+        for name, (title, choices) in offers.items()
+    ]

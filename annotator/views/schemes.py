@@ -1,0 +1,78 @@
+"""The guide, and the scheme's editor with the form that it makes."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from annotator.models import Rater, Role
+from annotator.views.access import go_to, member_view, page
+from annotator.views.downloads import attachment
+from annotator.views.questions import rating_questions
+from annotator.workflows import studies
+from benchmark.errors import InputError
+from benchmark.formats.files import Source
+from benchmark.scheme_files import find_scheme, parse_scheme, shipped_schemes
+
+
+@member_view(Role.RATER)
+def guide(request: HttpRequest, me: Rater) -> HttpResponse:
+    return page(request, "schemes/guide.html", me, scheme=me.study.scheme)
+
+
+def _posted_text(request: HttpRequest) -> str:
+    return request.POST.get("text", "").replace("\r\n", "\n")
+
+
+def _preview(me: Rater, text: str) -> dict[str, Any]:
+    try:
+        file = parse_scheme(text)
+    except InputError as error:
+        return {"problems": error.lines()}
+    return {
+        "scheme": file.scheme,
+        "questions": rating_questions(file.scheme.labels),
+        "unasked": [label for label in file.scheme.labels if not label.asked_of_people],
+        "warnings": studies.scheme_warnings(me.study, file),
+    }
+
+
+@member_view(Role.RESEARCHER, "POST")
+def preview(request: HttpRequest, me: Rater) -> HttpResponse:
+    return page(request, "schemes/preview.html", me, **_preview(me, _posted_text(request)))
+
+
+@member_view(Role.RESEARCHER, "GET", "POST")
+def edit(request: HttpRequest, me: Rater) -> HttpResponse:
+    stored = me.study.scheme_files[-1].text
+    text, refused = stored, {}
+    try:
+        if file := request.FILES.get("file"):
+            text = Source(file.name or "scheme", file.read()).text()
+        elif (shipped := request.GET.get("start")) in shipped_schemes():
+            text = find_scheme(shipped or "").text
+        elif "text" in request.POST:
+            text = _posted_text(request)
+            changed = studies.add_scheme_version(me.study, parse_scheme(text))
+            state = "Saved as" if changed else "Unchanged, at"
+            messages.success(request, f"{state} version {me.study.scheme_version}.")
+            return go_to(me, "scheme")
+    except InputError as error:
+        refused = {"problems": error.lines()}
+    return page(
+        request,
+        "schemes/edit.html",
+        me,
+        text=text,
+        unsaved=text != stored,
+        shipped=list(shipped_schemes()),
+        versions=me.study.scheme_versions.order_by("-number"),
+        **_preview(me, text) | refused,
+    )
+
+
+@member_view(Role.RESEARCHER)
+def download(request: HttpRequest, me: Rater, number: int) -> HttpResponse:
+    version = get_object_or_404(me.study.scheme_versions, number=number)
+    return attachment(version.text, f"{me.study.name}-scheme-{number}.yaml", "application/yaml")

@@ -1,0 +1,115 @@
+"""The list of studies, a new study, and a study's overview and settings."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import slugify
+
+from annotator.models import Rater, Role, Study
+from annotator.views.access import go_to, member_view, page, user_view
+from annotator.workflows import adjudication, people, studies
+from annotator.workflows.importing import import_into
+from annotator.workflows.overview import overview_of
+from benchmark.errors import InputError
+from benchmark.formats.files import Source
+from benchmark.release.reading import Release, unpack
+from benchmark.scheme_files import find_scheme, parse_scheme, shipped_schemes
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Study.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database does not answer.\n", "text/plain", 503)
+    return HttpResponse("ok\n", "text/plain")
+
+
+@user_view()
+def home(request: HttpRequest, user: User) -> HttpResponse:
+    mine, may_create = people.studies_of(user), people.may_create_studies(user)
+    if len(mine) == 1 and ("enter" in request.GET or not may_create):
+        return redirect("study", mine[0][0].name)
+    return page(request, "studies/list.html", studies=mine, may_create=may_create)
+
+
+class NewStudyForm(forms.Form):
+    title = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    scheme = forms.ChoiceField(
+        choices=lambda: [(name, find_scheme(name).scheme.heading) for name in shipped_schemes()],
+        widget=forms.RadioSelect,
+        required=False,
+        help_text="The questions that raters answer. You can edit it afterwards.",
+    )
+    file = forms.FileField(
+        label="Or your own",
+        required=False,
+        help_text="A scheme in YAML or JSON, or the zip of a release to go on from.",
+    )
+
+
+def _create(data: dict[str, Any]) -> Study:
+    name = slugify(data["title"], allow_unicode=True)[:60] or "study"
+    names = (f"{name}-{number}" if number > 1 else name for number in range(1, 1000))
+    name = next((free for free in names if not studies.study_named(free)), name)
+    if data["file"]:
+        given = unpack(Source(data["file"].name, data["file"].read()))
+        if isinstance(given, Release):
+            import_into(name, [given])
+            Study.objects.filter(name=name).update(title=data["title"])
+            return studies.find_study(name)
+        scheme = parse_scheme(given.text(), given.name)
+    elif data["scheme"]:
+        scheme = find_scheme(data["scheme"])
+    else:
+        raise InputError("Pick a scheme, or upload one.")
+    return studies.create_study(name, [scheme], title=data["title"])
+
+
+@user_view("GET", "POST")
+def new(request: HttpRequest, user: User) -> HttpResponse:
+    if not people.may_create_studies(user):
+        raise PermissionDenied
+    form = NewStudyForm(request.POST or None, request.FILES or None)
+    problems = []
+    if form.is_valid():
+        try:
+            return go_to(
+                people.add_member(_create(form.cleaned_data), user, Role.RESEARCHER), "study"
+            )
+        except InputError as error:
+            problems = error.lines()
+    return page(request, "studies/new.html", form=form, problems=problems)
+
+
+@member_view(Role.RATER)
+def overview(request: HttpRequest, me: Rater) -> HttpResponse:
+    if me.is_researcher:
+        return page(request, "studies/overview.html", me, overview=overview_of(me.study))
+    cases = len(adjudication.open_cases(me.study)) if me.is_adjudicator else 0
+    done = me.assignments.filter(state="rated").count()
+    return page(request, "studies/welcome.html", me, cases=cases, done=done, scheme=me.study.scheme)
+
+
+class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Study
+        fields = ["title", "adjudicate"]
+        labels = {"adjudicate": "An adjudicator settles"}
+        help_texts = {"adjudicate": "Until a disagreement is settled, its majority is the gold."}
+        widgets = {"adjudicate": forms.RadioSelect}
+
+
+@member_view(Role.RESEARCHER, "GET", "POST")
+def settings(request: HttpRequest, me: Rater) -> HttpResponse:
+    form = SettingsForm(request.POST or None, instance=me.study)
+    if form.is_valid():
+        me.study.save(update_fields=SettingsForm.Meta.fields)
+        messages.success(request, "Settings saved.")
+        return go_to(me, "study")
+    return page(request, "studies/settings.html", me, form=form)

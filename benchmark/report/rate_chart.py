@@ -1,0 +1,55 @@
+"""The report's first chart: a judge's rate beside the people's, group by group."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from benchmark.report.figure import Figure, Figures
+from benchmark.report.findings import Subject
+from benchmark.report.wording import group_name, percent, with_interval
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Positions are percentages of the axis."""
+
+    at: float
+    low: float
+    high: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    # (the group's name, the people's mark, the judge's)
+    rows: list[tuple[str, Mark | None, Mark | None]]
+    ticks: list[tuple[float, str]]
+
+
+def rate_chart(figures: Figures, subject: Subject, judge: str) -> Chart | None:
+    depth = max(map(len, figures.groups), default=0)
+    pairs = [
+        (
+            group_name(group),
+            figures.get("rate", subject.label, subject.category, group=group),
+            figures.get("judge_rate", subject.label, subject.category, rater=judge, group=group),
+        )
+        for group in figures.groups
+        if len(group) == depth
+    ]
+    highest = [x.high or 0 for _, *both in pairs for x in both if x and x.value is not None]
+    if not highest:
+        return None
+    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if max(highest) <= 6 * step)
+    steps = max(ceil(max(highest) / step - 1e-9), 1)
+
+    def mark(figure: Figure | None) -> Mark | None:
+        if figure is None or figure.value is None:
+            return None
+        shares = (figure.value, figure.low or 0, figure.high or 0)
+        at, low, high = (round(100 * share / (step * steps), 2) for share in shares)
+        return Mark(at, low, high, with_interval(figure))
+
+    return Chart(
+        [(name, mark(people), mark(judged)) for name, people, judged in pairs],
+        [(round(100 * index / steps, 2), percent(index * step)) for index in range(steps + 1)],
+    )

@@ -1,0 +1,58 @@
+// The rating page by keyboard. No key does two things, and none acts while a note is being typed.
+const guide = document.getElementById("guide");
+const find = (selector) => document.querySelector(selector);
+
+function openNextNote() {
+  const notes = [...document.querySelectorAll(".text-question textarea")];
+  const note = notes.find((field) => !field.value) ?? notes[0];
+  if (!note) return;
+  note.closest("details").open = true;
+  note.focus();
+}
+
+function choose(input) {
+  if (input.type === "radio" && input.checked && !input.closest("[data-required]")) {
+    input.checked = false;
+    input.dispatchEvent(new Event("change", { bubbles: true }));
+  } else {
+    input.click();
+  }
+  input.closest("label").scrollIntoView({ block: "nearest" });
+}
+
+function actionFor(event) {
+  const { target, key } = event;
+  const submit = () => find("#submit")?.click();
+  if (key === "Enter" && (event.ctrlKey || event.metaKey)) return submit;
+  if (target.matches("textarea")) {
+    return key === "Escape" ? () => find("#conversation").focus({ preventScroll: true }) : null;
+  }
+  if (event.ctrlKey || event.metaKey || event.altKey) return null;
+  if (key === "Enter") return target.matches("a, button, summary") ? null : submit;
+  if (key === "?") return () => guide.showModal();
+  // On a layout without these characters, such as Persian or French, the key's place counts.
+  const place = /^[a-z0-9]$/i.test(key) ? "" : event.code.match(/^(?:Key|Digit)(.)$/)?.[1];
+  for (const name of [key, place].filter(Boolean).map((x) => CSS.escape(x.toLowerCase()))) {
+    const input = find(`[data-key="${name}"]`);
+    const button = find(`[data-shortcut="${name}"]`);
+    if (input) return () => choose(input);
+    if (button) return () => button.click();
+    if (name === "n") return openNextNote;
+  }
+  return null;
+}
+
+document.addEventListener("keydown", (event) => {
+  const action = !guide.open && !event.isComposing && actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  // A held key must not run through items.
+  if (!event.repeat) action();
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-guide]")) guide.showModal();
+  // After a click, Enter should submit, and not press that button again.
+  if (target.closest("[data-raw]")) find("#conversation").focus({ preventScroll: true });
+});
+guide.addEventListener("close", () => find("#conversation")?.focus({ preventScroll: true }));

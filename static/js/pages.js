@@ -1,0 +1,27 @@
+// Small conveniences for the pages around the rating page.
+import "./raw.js";
+
+// A filter applies when it is chosen with a pointer. The keyboard steps through choices one by
+// one, so it keeps the form's button.
+let byKeyboard = false;
+document.addEventListener("keydown", () => (byKeyboard = true));
+document.addEventListener("pointerdown", () => (byKeyboard = false));
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("form[data-live] select")) return;
+  for (const name of target.dataset.resets?.split(" ") ?? []) {
+    if (target.form.elements[name]) target.form.elements[name].value = "";
+  }
+  if (!byKeyboard) target.form.requestSubmit();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  const field = document.getElementById(button.dataset.copy);
+  field.select();
+  // The clipboard is only there on HTTPS and on this machine; elsewhere the text stays selected.
+  await navigator.clipboard?.writeText(field.value);
+  if (navigator.clipboard) button.textContent = "Copied";
+});
+
+document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
