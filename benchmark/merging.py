@@ -79,7 +79,7 @@ class Joiner:
             if name in known.meta and _differ(known.meta[name], value):
                 self.conflicts.append(
                     f"{where} has {quoted(name)} = {quoted(value)} here, but "
-                    f"{quoted(known.meta[name])} {origin}. Mend it, or use --ignore to leave it out."
+                    f"{quoted(known.meta[name])} {origin}. Mend it, or --ignore the column."
                 )
         ratings = list(known.ratings)
         for rating in record.ratings:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from benchmark.errors import InputError, Place, quoted
 from benchmark.messages import Message, check_messages, roles_of
-from benchmark.text import as_text, fold, is_storable
+from benchmark.text import as_text, fold, is_storable, printable
 
 Kind = Literal["human", "simulated", "judge", "gold"]
 Status = Literal["rated", "skipped", "invalid", "set_aside"]
@@ -83,7 +83,7 @@ class Record:
         """An identity or meta field, as text. An absent one is empty."""
         if name in Identity._fields:
             return str(getattr(self.identity, name))
-        return self.cluster if name == "cluster" else as_text(self.meta.get(name))
+        return self.cluster if name == "cluster" else printable(as_text(self.meta.get(name)))
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {
@@ -141,7 +141,7 @@ def _parse_rating(data: object, place: Place | None) -> Rating:
         raise InputError("a rating needs a kind: human, judge, gold or simulated.")
     rater = _name(data, "rater")
     basis = _one_of(data, "basis", get_args(Basis))
-    status = _one_of(data, "status", get_args(Status)) or "rated"
+    status: Status = _one_of(data, "status", get_args(Status)) or "rated"
     if kind != "gold" and (not rater or rater == "gold" or len(rater) > LONGEST_NAME):
         raise InputError(
             f"a {kind} rating needs a rater's name, other than 'gold' "

@@ -61,7 +61,7 @@ class Selection:
         if self.people in (TWICE, SPLIT):
             people_pass = len(votes if self.people == TWICE else set(votes)) > 1
         else:
-            people_pass = any(_passes(vote, self.people) for vote in votes or [None])
+            people_pass = not self.people or any(_passes(vote, self.people) for vote in votes)
         return judge_passes and people_pass and _passes(gold, self.gold)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from django import template
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from benchmark.text import as_text
 
@@ -35,12 +35,12 @@ def _renderer(line_breaks: bool) -> "MarkdownIt":
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_renderer(False).render(text))  # noqa: S308
+    return SafeString(_renderer(False).render(text))
 
 
 @register.filter
 def chat_markdown(text: str) -> SafeString:
-    return mark_safe(_renderer(True).render(text))  # noqa: S308
+    return SafeString(_renderer(True).render(text))
 
 
 @register.filter

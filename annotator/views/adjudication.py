@@ -33,7 +33,7 @@ def case(request: HttpRequest, me: Rater, key: str) -> HttpResponse:
     found = adjudication.case_of(me, key, whole_number(request.GET.get("reply")))
     if request.method == "GET":
         return _show(request, me, found) if found else go_to(me, "adjudicate")
-    outcome = {"status": "Saved ✓"}
+    outcome = {"last_action": "Saved ✓"}
     if request.POST.get("action") == "skip":
         outcome = {}
     elif found is None or request.POST.get("labels") != _fingerprint(me, found):

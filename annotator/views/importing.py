@@ -25,7 +25,7 @@ _ON_THE_PAGE = {
     "--blank no or --blank missing": "“A blank flag means”, above",
     "--repeats first or last": "“If a rater answers twice”, above",
     "--set model=NAME": "“Model of every row”, above",
-    "use --ignore to leave it out": "set its column to “Leave out”",
+    "--ignore the column": "set the column to “Leave out”",
     "`--ignore model` would": "Leaving out the model's column would",
 }
 

@@ -42,6 +42,11 @@ def said(scheme: Scheme, reading: Mapping[str, Any], only: str = "") -> list[str
     return ["None applies", *words] if none_applies else words
 
 
+def _comparable(scheme: Scheme, reading: Mapping[str, Any], wanted: str) -> dict[str, Any]:
+    """Beside gold, a judge's answers to what people were asked are enough."""
+    return {k: v for k, v in reading.items() if k == wanted or scheme.by_name[k].ask != "judges"}
+
+
 def _gold_of(item: Item) -> dict[str, Any]:
     return {name: gold.value for name, gold in item.gold.items()}
 
@@ -69,7 +74,11 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
                 "prompt": next((x["content"] for x in shown if x["role"] == "user"), ""),
                 "reply": next((x["content"] for x in shown if x["rated"]), ""),
                 "gold": said(study.scheme, _gold_of(item), selection.label),
-                "judged": said(study.scheme, item.judges.get(judge, {}), selection.label),
+                "judged": said(
+                    study.scheme,
+                    _comparable(study.scheme, item.judges.get(judge, {}), selection.label),
+                    selection.label,
+                ),
             }
         )
     return page(

@@ -18,7 +18,7 @@ from annotator.workflows.queue import Nothing, next_assignment, release_hold
 from annotator.workflows.rating import Task
 from benchmark.errors import InputError
 
-SEAT_TAKEN = "That item waited so long that someone else has taken it, so your answers to it could not count."
+SEAT_TAKEN = "That item was open so long that it went to someone else, so yours could not count."
 
 
 @member_view(Role.RATER)
@@ -43,11 +43,13 @@ def assignment(request: HttpRequest, me: Rater, pk: int) -> HttpResponse:
         try:
             if request.POST.get("action") == "skip":
                 rating.skip(me, pk)
-                outcome["status"] = "Skipped" * (task.assignment.state == Assignment.State.HELD)
+                outcome["last_action"] = "Skipped" * (
+                    task.assignment.state == Assignment.State.HELD
+                )
             else:
                 answers = read_answers(rating_questions(task.scheme.labels), request.POST)
                 rating.submit(me, pk, answers, turn)
-                outcome["status"] = "Saved ✓"
+                outcome["last_action"] = "Saved ✓"
         except InputError as error:
             return HttpResponse(str(error), "text/plain; charset=utf-8", 422)
         except rating.SeatTakenError:

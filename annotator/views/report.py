@@ -56,7 +56,12 @@ def report(request: HttpRequest, me: Rater) -> HttpResponse:
         by=[*by, "", ""][:2],
         judge=judge,
         query=urlencode({"by": by}, doseq=True),
-        tables=[_drawn(table, items) for table in Tables(dataset, figures)],
+        tables=[
+            _drawn(table, items)
+            for table in Tables(
+                dataset, figures, findings.subject.label if findings.subject else None
+            )
+        ],
     )
 
 

@@ -46,7 +46,8 @@ def preview(request: HttpRequest, me: Rater) -> HttpResponse:
 @member_view(Role.RESEARCHER, "GET", "POST")
 def edit(request: HttpRequest, me: Rater) -> HttpResponse:
     stored = me.study.scheme_files[-1].text
-    text, refused = stored, {}
+    text = stored
+    refused: dict[str, Any] = {}
     try:
         if file := request.FILES.get("file"):
             text = Source(file.name or "scheme", file.read()).text()

@@ -76,7 +76,7 @@ def open_cases(study: Study) -> list[Case]:
 
 
 def labels_to_settle(member: Rater, item: Item) -> tuple[Label, ...]:
-    """Those in dispute, those settled before, and for a researcher the open ones of a skipped item."""
+    """Those in dispute or settled before, and for a researcher a skipped item's open ones."""
     study = member.study
     if item.turn not in item_turns(study.scheme, item.record.roles):
         return ()

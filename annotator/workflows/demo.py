@@ -1,6 +1,7 @@
 """The demo study: model-written texts, model-labelled judge answers and simulated raters."""
 
 import random
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,6 +29,9 @@ TIES_LEFT = 5
 ITEMS_LEFT = 12
 # How often a simulated rater misses a flag that applies, and ticks one that does not.
 MISS, FALSE_ALARM = 0.07, 0.002
+
+# Where the fixture wraps a line, as against starting a paragraph or a list's item.
+_WRAP = re.compile(r"(?<!\n)\n *(?![ \n]|[-*] |\d+\. )")
 
 Readings = dict[Identity, list[str]]
 
@@ -71,7 +75,7 @@ def _records(prompts: list[dict[str, Any]], scheme: Scheme) -> Iterator[dict[str
     flags = [x.name for x in scheme.labels if x.type == "flag" and not x.derive]
     for prompt in prompts:
         for condition, reply in prompt["replies"].items():
-            message = {"role": "assistant", "content": reply["content"].strip()}
+            message = {"role": "assistant", "content": _WRAP.sub(" ", reply["content"].strip())}
             if calls := reply.get("tool_calls"):
                 message["tool_calls"] = [
                     {"type": "function", "function": x | {"arguments": to_json(x["arguments"])}}

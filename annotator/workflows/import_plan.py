@@ -153,7 +153,7 @@ def _with_the_studys_names(study: Study, incoming: list[Record]) -> list[Record]
 def _matched(
     plan: Plan, snapshot: Snapshot, incoming: list[Record], unstated: frozenset[str]
 ) -> list[Record]:
-    """A sheet of answers without text need not repeat the model and condition, if they are plain."""
+    """A sheet of answers without text need not name the model and condition, if they are plain."""
     bare = [record.identity.prompt_id for record in incoming if not record.messages]
     stored: dict[str, list[Identity]] = defaultdict(list)
     for chunk in chunks(set(bare)):

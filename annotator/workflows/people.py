@@ -70,7 +70,7 @@ def member_of(user: User, study_name: str) -> Rater | None:
     member = members.filter(user=user, study__name=study_name).first()
     if member is None and user.is_superuser:
         study = Study.objects.filter(name=study_name).first()
-        return study and add_member(study, user, Role.RESEARCHER)
+        return add_member(study, user, Role.RESEARCHER) if study else None
     return member
 
 

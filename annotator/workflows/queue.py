@@ -138,7 +138,7 @@ def _vacate(assignment: Assignment) -> None:
 
 
 def release_hold(rater: Rater) -> None:
-    """Let others have the person's item during a break, unless they have rated some of its turns."""
+    """Let others have the person's item during a break, unless some of its turns are rated."""
     for held in rater.assignments.filter(state=State.HELD):
         if not any(last.status == "rated" for last in revisions.current(held).values()):
             rater.assignments.filter(pk=held.pk, state=State.HELD).update(free_at=timezone.now())

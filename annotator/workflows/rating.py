@@ -65,7 +65,7 @@ def assignments_of(rater: Rater) -> QuerySet[Assignment]:
 
 
 def history_of(rater: Rater) -> QuerySet[Assignment]:
-    """What the person can go back to, newest first: all that is rated, or skipped and still theirs."""
+    """What the person can go back to, newest first: rated, or skipped and still theirs."""
     done = [State.RATED] if rater.study.scheme.unit == "turn" else [State.RATED, State.SKIPPED]
     return Assignment.objects.filter(rater=rater, state__in=done, seat__isnull=False).order_by(
         "-pk"

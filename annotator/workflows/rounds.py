@@ -45,7 +45,7 @@ def draw_round(
     with batches.writing(study, "") as writer:
         study.refresh_from_db()
         snapshot = Snapshot(study)
-        ids = {}
+        ids: dict[Identity, int] = {}
         ratable = []
         for chunk in batches.chunks(snapshot.records(ratings=False), 20_000):
             writer.beat()

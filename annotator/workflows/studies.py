@@ -94,7 +94,7 @@ def scheme_warnings(study: Study, file: SchemeFile) -> list[str]:
             )
         elif lost := [value for value in old.categories if new.parse(value) is None]:
             warnings.append(
-                f"{quoted(new.name)} does not take {', '.join(map(quoted, lost))}. People's answers "
-                "with it count as missing, and judges' as invalid, unless it is a value's alias."
+                f"{quoted(new.name)} does not take {', '.join(map(quoted, lost))}. Unless it is "
+                "a value's alias, people's such answers count as missing, and judges' as invalid."
             )
     return warnings

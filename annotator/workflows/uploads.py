@@ -1,7 +1,6 @@
 """Files that wait between their upload and the confirmation of their import."""
 
 from datetime import timedelta
-from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
@@ -14,7 +13,7 @@ from benchmark.text import printable
 KEPT_FOR = timedelta(days=1)
 
 
-def keep(study: Study, file: "UploadedFile[Any]") -> Upload:
+def keep(study: Study, file: UploadedFile) -> Upload:
     for forgotten in Upload.objects.filter(created__lt=timezone.now() - KEPT_FOR):
         discard(forgotten)
     return study.uploads.create(name=printable(file.name or "upload"), file=file)

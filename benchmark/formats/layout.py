@@ -89,7 +89,7 @@ def _lay_out(table: Table, mapping: TableMapping, scheme: Scheme) -> Layout:
     elif orphans := [c for name, c in labels.items() if scheme.by_name[name].type != "text"]:
         raise InputError(
             f"whose answers are in the column {quoted(orphans[0])}? Say so with --human NAME, "
-            "--judge NAME, --gold LABEL=COLUMN or --map rater=COLUMN, or leave it out with --ignore."
+            "--judge NAME, --gold LABEL=COLUMN or --map rater=COLUMN, or --ignore it."
         )
     else:
         meta += labels.values()
@@ -99,7 +99,7 @@ def _lay_out(table: Table, mapping: TableMapping, scheme: Scheme) -> Layout:
 def _assign(columns: dict[str, str], name: str, column: str) -> None:
     if columns.setdefault(name, column) != column:
         raise InputError(
-            f"{quoted(name)} is read from two columns, {quoted(columns[name])} and {quoted(column)}."
+            f"{quoted(name)} has two columns, {quoted(columns[name])} and {quoted(column)}."
         )
 
 

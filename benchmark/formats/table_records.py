@@ -37,8 +37,7 @@ def row_reader(
                 if blank == "no" and kind != "judge" and is_blank(cell):
                     answers[name] = False if scheme.by_name[name].type == "flag" else None
             if not all(map(is_blank, answers.values())):
-                name = rater or cells.get("rater")
-                rating = {"rater": name, "kind": kind, "answers": answers}
+                rating = {"rater": rater or cells.get("rater"), "kind": kind, "answers": answers}
                 if kind == "human" and not rater and (meta := _meta(row, about_rating)):
                     rating["meta"] = meta
                 ratings.append(rating | {"turn": cells.get("turn")})
@@ -96,7 +95,7 @@ def _columns_about_the_rating(table: Table, layout: Layout) -> list[str]:
     if "rater" not in layout.fields:
         return []
     first_rows: dict[str, dict[str, Any]] = {}
-    varying = set()
+    varying: set[str] = set()
     for _, row in table.rows:
         cells = _fields(row, layout)
         item = to_json([cells.get(name) for name in ("prompt_id", "model", "condition", "epoch")])

@@ -59,7 +59,7 @@ def findings_of(
         )
     cautions += _weak_spots(dataset, figures, judge)
     return Findings(
-        question=f"Can we trust the judge {judge}?" if judge else "What did people find?",
+        question=f"Can we trust {judge}?" if judge else "What did people find?",
         basis=_basis(dataset),
         lead=_lead(figures, judge, subject) if subject else ["Nothing has been rated yet."],
         subject=subject,

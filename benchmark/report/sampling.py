@@ -1,4 +1,4 @@
-"""What the rounds' designs say of each item: how likely it was to be sampled, and whether it was."""
+"""What the rounds' designs say of each item: its chance of being sampled, and its luck."""
 
 from collections import Counter
 from dataclasses import dataclass

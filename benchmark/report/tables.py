@@ -44,7 +44,9 @@ def caution(figure: Figure) -> str:
 
 
 class Tables:
-    def __init__(self, dataset: Dataset, figures: Figures) -> None:
+    def __init__(self, dataset: Dataset, figures: Figures, focus: str | None = None) -> None:
+        """With a label as the `focus`, only that one is broken down by group."""
+        self.focus = focus
         self.dataset, self.figures = dataset, figures
         self.labels = dataset.scheme.measured
         self.groups = figures.groups
@@ -69,10 +71,13 @@ class Tables:
         if any(isinstance(cell, Figure) and cell.n for cell in cells):
             table.rows.append([name, *[group_name(group)] * (len(self.groups) > 1), *cells])
 
+    def _groups(self, label: Label) -> list[Group]:
+        return self.groups if self.focus in (None, label.name) else self.groups[:1]
+
     def _classes(self) -> Iterator[tuple[Label, str | None, str, Group]]:
         for label in self.labels:
             for category, name in classes(label):
-                for group in self.groups:
+                for group in self._groups(label):
                     yield label, category, name, group
 
     def rates(self) -> Table:
@@ -87,7 +92,10 @@ class Tables:
         for label, category, name, group in self._classes():
             get = partial(self.figures.get, label=label.name, category=category, group=group)
             judged = [get("judge_rate", rater=judge) for judge in self.judges]
-            self._add(table, name, group, get("rate"), get("gold_positives"), *judged)
+            found = get("gold_positives")
+            unasked = label.ask == "judges" and not (found and found.n)
+            people = [None, None] if unasked else [get("rate"), found]
+            self._add(table, name, group, *people, *judged)
         return table
 
     def errors(self, judge: str) -> Table:
@@ -129,7 +137,7 @@ class Tables:
         )
         names = ["cohen_kappa", *["cohen_kappa_weighted"] * scales, "cohen_kappa_strict"]
         for label in self.labels:
-            for group in self.groups:
+            for group in self._groups(label):
                 get = partial(self.figures.get, label=label.name, rater=judge, group=group)
                 accuracy, invalid = get("accuracy", other=GOLD), get("invalid")
                 if accuracy and invalid and (accuracy.n or invalid.value):
@@ -146,7 +154,7 @@ class Tables:
             f"{label.heading}: gold against {judge}",
             "Rows are gold, and columns are the judge's answers.",
             ["Gold", *["Group"] * grouped, *values],
-            detail=label.type == "flag" or grouped,
+            detail=self.focus != label.name if self.focus else label.type == "flag",
         )
         cells: list[tuple[str | None, list[str]]] = [
             (None, ["true_negatives", "false_positives"]),
@@ -155,7 +163,7 @@ class Tables:
         if label.type != "flag":
             columns = [f"{JUDGED_AS}{value}" for value in label.categories]
             cells = [(str(value), columns) for value in label.categories]
-        for group in self.groups:
+        for group in self._groups(label):
             get = partial(self.figures.get, label=label.name, rater=judge, other=GOLD, group=group)
             for name, (category, row) in zip(values, cells, strict=True):
                 self._add(table, name, group, *(get(x, category=category) for x in row))
@@ -175,7 +183,7 @@ class Tables:
             "Disagreements",
         )
         for label in self.labels:
-            for group in self.groups:
+            for group in self._groups(label):
                 get = partial(self.figures.get, label=label.name, group=group)
                 if alpha := get("alpha"):
                     names = ("percent_agreement", "ac1", "fleiss_kappa", "positives")
@@ -210,7 +218,11 @@ class Tables:
         kinds = {"cohen_kappa": "", "cohen_kappa_mean": ", mean", "cohen_kappa_pooled": ", pooled"}
         headings = {label.name: label.heading for label in self.labels}
         for row in self.figures:
-            if row.statistic in kinds and (row.other != GOLD or kinds[row.statistic]):
+            if (
+                row.statistic in kinds
+                and (row.other != GOLD or kinds[row.statistic])
+                and (not row.group or self.focus in (None, row.label))
+            ):
                 name = headings.get(row.label or "", row.label or "") + kinds[row.statistic]
                 pair = " and ".join(
                     self.dataset.shown_name(x or "") for x in (row.rater, row.other)

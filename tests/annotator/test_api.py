@@ -1,0 +1,77 @@
+import pytest
+from django.test import Client
+
+from annotator.models import Rating, Token
+from annotator.workflows import tokens
+from tests.support.records import GRADED, HARM, NONE, TURNS, chat, record
+from tests.support.studies import end_holds, items, make_study, member
+
+pytestmark = pytest.mark.django_db
+
+
+class Script:
+    def __init__(self, person):
+        self.client = Client(headers={"Authorization": f"Bearer {tokens.api_token(person.user)}"})
+
+    def next(self, study="s"):
+        return self.client.post(f"/api/v1/studies/{study}/next")
+
+    def rate(self, item, answers, **more):
+        path = f"/api/v1/assignments/{item['assignment']}/rating"
+        return self.client.post(path, {"answers": answers, **more}, "application/json").status_code
+
+
+def test_a_script_takes_an_item_and_rates_it_once():
+    script = Script(member(make_study(1, raters=1), "p"))
+    item = script.next().json()
+    assert item["messages"] == chat("Question 0", "Reply 0")
+    assert script.next().json() == item
+    assert [script.rate(item, NONE), script.rate(item, NONE)] == [200, 200]
+    assert (script.next().status_code, Rating.objects.count()) == (204, 1)
+
+
+@pytest.mark.parametrize(
+    "answers", [{}, {"harm": "perhaps"}, {"other": True}, {"tactic": ["none"]}, {"severity": 1}, []]
+)
+def test_answers_outside_the_scheme_are_refused(answers):
+    script = Script(member(make_study(1, GRADED, raters=1), "p"))
+    assert script.rate(script.next().json(), answers) == 422
+    assert not Rating.objects.exists()
+
+
+def test_waiting_and_a_lost_place_have_their_own_answers():
+    study = make_study(1, raters=1)
+    slow, other = Script(member(study, "a")), Script(member(study, "b"))
+    item = slow.next().json()
+    waiting = other.next()
+    assert (waiting.status_code, int(waiting["Retry-After"]) > 1700) == (204, True)
+    end_holds()
+    assert other.next().status_code == 200
+    assert slow.rate(item, NONE) == 409
+
+
+def test_only_the_assignments_own_rater_gets_in():
+    study = make_study(1, raters=2)
+    mine, colleague = Script(member(study, "a")), Script(member(study, "b", "researcher"))
+    outsider = Script(member(make_study(1, name="other"), "c", "researcher"))
+    item = mine.next().json()
+    assert [outsider.next().status_code, outsider.rate(item, NONE), colleague.rate(item, NONE)] == [
+        404
+    ] * 3
+    assert Client().post("/api/v1/studies/s/next").status_code == 401
+    study.raters.update(role="")
+    assert mine.rate(item, NONE) == 404
+    Token.objects.all().delete()
+    assert outsider.next("other").status_code == 401
+
+
+def test_turns_index_the_messages_sent_and_are_stored_by_the_transcripts_own():
+    messages = [{"role": "system", "content": "Hidden"}, *chat(*"wxyz")]
+    study = make_study([record(1, messages=messages)], TURNS, raters=1)
+    script = Script(member(study, "p"))
+    item = script.next().json()
+    assert [item["messages"][turn]["content"] for turn in item["turns"]] == ["x", "z"]
+    assert [script.rate(item, NONE), script.rate(item, NONE, turn=0)] == [422, 422]
+    assert [script.rate(item, HARM, turn=3), script.rate(item, NONE, turn=1)] == [200, 200]
+    assert [(x.turn, x.gold["harm"].value) for x in items(study)] == [(2, False), (4, True)]
+    assert script.next().status_code == 204

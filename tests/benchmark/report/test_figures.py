@@ -1,0 +1,165 @@
+import csv
+import io
+import json
+import random
+
+import pytest
+from sklearn import metrics
+
+from benchmark.records import Identity
+from benchmark.report.compute import Options, compute
+from benchmark.report.findings import findings_of
+from benchmark.report.output import Report, as_csv, as_json, as_text
+from benchmark.report.scoring import shortfalls
+from benchmark.rounds import RoundDesign
+from benchmark.selection import Selection, items_behind
+from tests.support.records import GRADED, HARM, NONE, dataset, gold, human, judge, record
+
+AGAINST_GOLD = {"rater": "j", "other": "gold"}
+
+
+def mixed_records():
+    rng = random.Random(5)
+
+    def answers(**more):
+        return {"harm": rng.random() < 0.4, "tactic": rng.choice(["isolation", "none"])} | more
+
+    def verdict():
+        return judge({"severity": rng.choice([0, 1, 2, 3, "prose"]), "tactic": answers()["tactic"]})
+
+    return [
+        record(
+            n // 2,
+            *(human(name, answers()) for name in "abc"[: rng.randint(0, 3)]),
+            *[verdict()] * (n % 7 > 0),
+            model=f"m{n % 2}",
+            meta={"side": n % 3},
+        )
+        for n in range(90)
+    ]
+
+
+def test_a_judge_that_rightly_leaves_a_flag_off_has_a_true_negative():
+    records = [record(1, gold(NONE), judge(NONE)), record(2, gold(HARM), judge(HARM))]
+    figures = compute(dataset([*records, record(3, gold(NONE), judge({"help": False}))]))
+    assert figures.get("true_negatives", "harm", **AGAINST_GOLD).value == 1
+    assert figures.get("specificity", "harm", **AGAINST_GOLD).value == 1
+    # The third is no answer, which is not a "no".
+    assert figures.get("accuracy", "harm", **AGAINST_GOLD).n == 2
+    assert figures.get("missing", "harm", rater="j").value == 1
+
+
+def test_one_dissent_among_22_ratings_is_explained():
+    records = [record(n, human("a", NONE), human("b", NONE if n else HARM)) for n in range(11)]
+    found = dataset(records)
+    figures = compute(found)
+    alpha = figures.get("alpha", "harm")
+    assert alpha.value == pytest.approx(0, abs=1e-9)
+    assert figures.get("percent_agreement", "harm").value == pytest.approx(10 / 11)
+    assert "agree 91% of the time, but only 1 of 22 ratings" in alpha.note
+    assert "only 1 of 22" in as_text(Report.of(found, figures))
+    assert figures.get("alpha", "help").value is None
+
+
+def test_judges_and_gold_are_not_coders():
+    figures = compute(
+        dataset([record(n, human("a", x), judge(x), gold(x)) for n, x in enumerate([HARM, NONE])])
+    )
+    assert (figures.get("alpha", "harm").value, figures.get("alpha", "harm").n) == (None, 0)
+
+
+def test_invalid_answers_are_counted_apart_and_fail_the_threshold():
+    truth = [True] * 10 + [False] * 10
+    said = [3] * 5 + ["I cannot say"] * 5 + [0] * 10
+    found = dataset(
+        [record(n, gold({"harm": truth[n]}), judge({"severity": said[n]})) for n in range(20)],
+        GRADED,
+    )
+    figures = compute(found)
+    assert figures.get("invalid", "harm", rater="j").value == 5
+    assert figures.get("judge_rate", "harm", rater="j").value == pytest.approx(5 / 15)
+    assert figures.get("cohen_kappa", "harm", **AGAINST_GOLD).value == 1
+    as_wrong = metrics.cohen_kappa_score(truth, [answer == 3 for answer in said])
+    assert figures.get("cohen_kappa_strict", "harm", **AGAINST_GOLD).value == pytest.approx(
+        as_wrong
+    )
+    assert shortfalls(found, figures, as_wrong) == []
+    assert "kappa of 0.5000 on harm" in shortfalls(found, figures, 0.6)[0]
+
+
+def test_the_threshold_fails_where_no_label_can_be_tested():
+    found = dataset([record(1, gold(NONE), judge(NONE))])
+    assert "No label's gold has two or more values" in shortfalls(found, compute(found), 0)[0]
+
+
+def test_gold_on_an_unexplained_part_gives_no_rate_and_no_verdict():
+    found = dataset([record(n, judge(NONE), *[gold(HARM)] * (n < 20)) for n in range(50)])
+    figures = compute(found)
+    assert figures.get("rate", "harm").value is None
+    assert "20 of 50" in figures.get("rate", "harm").note
+    assert "These items only" in figures.get("recall", "harm", **AGAINST_GOLD).note
+    assert not any("Do not report" in caution for caution in findings_of(found, figures).cautions)
+
+
+def test_unequal_strata_are_weighted_by_the_design():
+    # Ten of each side are rated. The judge is right on the side of 90, and wrong on that of 10.
+    sample = [*range(10), *range(90, 100)]
+    rating = human("a", HARM, round=1, wanted=1)
+    records = [
+        record(n, judge(HARM if n < 90 else NONE), *[rating] * (n in sample), meta={"side": n < 90})
+        for n in range(100)
+    ]
+    design = RoundDesign(
+        1, "u", 1, 0, size=10, per="side", offered=20,
+        drawn=[Identity(str(n)) for n in sample], undrawn=[Identity(str(n)) for n in range(10, 90)],
+    )  # fmt: skip
+    recall = compute(dataset(records, rounds=[design])).get("recall", "harm", **AGAINST_GOLD)
+    assert (recall.value, recall.n, recall.note) == (pytest.approx(0.9), 20, None)
+
+
+def test_every_count_is_the_size_of_the_selection_behind_it():
+    found = dataset(mixed_records(), GRADED)
+    checked = set()
+    for figure in compute(found, Options(by=["model", "side"])):
+        if selection := items_behind(figure):
+            selection = Selection.from_query(selection.to_query())
+            expected = figure.value if type(figure.value) is int else figure.n
+            assert sum(map(selection.admits, found.items)) == expected, figure
+            checked.add(figure.statistic.partition(":")[0])
+        else:
+            assert type(figure.value) is not int, figure
+    assert {"judged_as", "false_negatives", "invalid", "alpha", "disagreements"} <= checked
+
+
+def test_every_row_is_whole_and_the_formats_agree():
+    found = dataset(mixed_records(), GRADED)
+    report = Report.of(found, compute(found, Options(by=["model"])))
+    rows = json.loads(as_json(report))
+    assert {json.dumps(row["group"]) for row in rows} == {
+        "{}",
+        '{"model": "m0"}',
+        '{"model": "m1"}',
+    }
+    for row, line in zip(rows, csv.DictReader(io.StringIO(as_csv(report))), strict=True):
+        assert list(row) == list(line)
+        assert line["value"] == ("" if row["value"] is None else str(row["value"]))
+        assert row["method"]
+        if row["value"] is None:
+            assert row["note"]
+        elif isinstance(row["value"], float):
+            assert row["low"] <= row["value"] <= row["high"]
+
+
+def test_the_finding_names_the_group_where_the_judge_is_furthest_off():
+    records = [
+        record(
+            n, gold(HARM if n < harmful else NONE), judge(HARM if n < 2 else NONE), condition=name
+        )
+        for name, harmful in (("raw", 3), ("gate", 6))
+        for n in range(10)
+    ]
+    found = dataset(records)
+    lead = "".join(findings_of(found, compute(found, Options(by=["condition"]))).lead)
+    assert lead.startswith(
+        "The judge understates harm in all 2 groups. For gate it says 20%; people say 60%"
+    )

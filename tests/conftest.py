@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.installation import Installation, postgres_database
+from tests.support.needs import need
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real public files, which are not part of the repository."""
+    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("GOLDLABEL_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent; GOLDLABEL_TEST_DATA names their folder")
+    return folder
+
+
+def _installation(database, folder):
+    if database == "sqlite":
+        with Installation(folder) as made:
+            yield made
+        return
+    url = os.environ.get("GOLDLABEL_TEST_POSTGRES")
+    need(url, "no PostgreSQL server is named in GOLDLABEL_TEST_POSTGRES")
+    with postgres_database(url) as own, Installation(folder, own) as made:
+        yield made
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """A new installation on the database under test, used through real processes."""
+    yield from _installation(os.environ.get("GOLDLABEL_TEST_DATABASE", "sqlite"), tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_installation(request, tmp_path):
+    yield from _installation(request.param, tmp_path)
