@@ -8,9 +8,11 @@ from annotator.api.routes import api
 from annotator.views import (
     accounts,
     adjudication,
+    analysis,
     importing,
     items,
     people,
+    plan,
     rating,
     releases,
     report,
@@ -60,7 +62,10 @@ study = [
     path("people/<id:pk>/role/", people.change_role, name="role"),
     path("invitations/<id:pk>/revoke/", people.revoke, name="revoke"),
     path("report/", report.report, name="report"),
-    path("report/figures.<slug:form>", report.download, name="figures"),
+    path("report.<slug:ending>", report.download, name="figures"),
+    path("charts/<slug:name>.<slug:ending>", report.chart, name="chart"),
+    path("analysis/", analysis.analysis, name="analysis"),
+    path("plan/", plan.plan, name="plan"),
     path("releases/", releases.releases, name="releases"),
     path("releases/<id:pk>.zip", releases.download, name="release"),
 ]

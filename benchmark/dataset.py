@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
+from benchmark.analysis import Analysis
 from benchmark.answers import Codebook
 from benchmark.errors import InputError, quoted
-from benchmark.items import Item, items_of, names
+from benchmark.items import REPLY_LENGTH, TURN_POSITION, Item, items_of, names
 from benchmark.records import PEOPLE, Identity, Record
 from benchmark.rounds import RoundDesign
 from benchmark.scheme import Scheme
 
 MOST_GROUPS_OFFERED = 60
+# The meta field that names the model of a gate, which decided whether the reply was let through.
+GATE_MODEL = "gate_model"
 ILLUSTRATION = (
     "This study is an illustration: its texts are model-written, its judge's answers are "
     "model-labelled, and its raters are simulated."
@@ -26,6 +30,9 @@ class Dataset:
     records: Sequence[Record]
     rounds: Sequence[RoundDesign] = ()
     illustration: bool = False
+    analysis: Analysis = field(default_factory=Analysis)
+    # Figures that were computed from it, by what was asked.
+    figures: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def scheme(self) -> Scheme:
@@ -49,13 +56,25 @@ class Dataset:
 
     @cached_property
     def fields(self) -> dict[str, list[str]]:
-        return field_values(self.records)
+        derived = {
+            x: sorted({item.value_of(x) for item in self.items})
+            for x in (REPLY_LENGTH, TURN_POSITION)
+        }
+        return field_values(self.records) | derived
+
+    @property
+    def audits(self) -> list[RoundDesign]:
+        return [design for design in self.rounds if design.purpose == "audit" and design.drawn]
 
     @cached_property
     def groupings(self) -> dict[str, list[str]]:
         """The fields that divide the items into a few groups, which a page can offer."""
         fields = self.fields.items()
-        return {k: v for k, v in fields if k != "prompt_id" and 1 < len(v) <= MOST_GROUPS_OFFERED}
+        return {
+            k: v
+            for k, v in fields
+            if k not in ("prompt_id", GATE_MODEL) and 1 < len(v) <= MOST_GROUPS_OFFERED
+        }
 
     def shown_name(self, rater: str) -> str:
         unmarked = rater in self.simulated and "simulated" not in rater.casefold()

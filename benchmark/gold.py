@@ -1,7 +1,7 @@
 """Gold: the one function that settles an item's answer to a label."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,17 +13,14 @@ from benchmark.scheme import Answer
 class Gold(NamedTuple):
     value: Answer
     basis: Basis
-    # The round whose majority this is.
-    round: int | str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Ballot:
     """The people's ratings of one item in one round, or those that were imported."""
 
-    readings: Sequence[Reading]
+    readings: Mapping[str, Reading]
     outstanding: int = 0
-    round: int | str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +39,7 @@ class Outcome(NamedTuple):
     tied: bool = False
     # All the ratings are in, and a majority overrules at least one person.
     split: bool = False
+    dispute: Ballot | None = None
 
 
 def settle(evidence: Evidence, label: str) -> Outcome:
@@ -51,20 +49,19 @@ def settle(evidence: Evidence, label: str) -> Outcome:
     """
     if label in evidence.adjudicated:
         return Outcome(evidence.adjudicated[label])
-    tied = False
-    for ballot in evidence.rounds:
+    tie = None
+    for ballot in (*evidence.rounds, evidence.imported):
         outcome = _count(ballot, label)
+        if ballot is evidence.imported and label in evidence.imported_gold:
+            outcome = Outcome(evidence.imported_gold[label])
         if outcome.gold:
-            return outcome._replace(tied=True, split=False) if tied else outcome
-        tied = tied or outcome.tied
-    if label in evidence.imported_gold:
-        return Outcome(evidence.imported_gold[label], tied)
-    outcome = _count(evidence.imported, label)
-    return outcome._replace(tied=True, split=False) if tied else outcome
+            return tie._replace(gold=outcome.gold) if tie else outcome
+        tie = tie or (outcome if outcome.tied else None)
+    return tie or Outcome(None)
 
 
 def _count(ballot: Ballot, label: str) -> Outcome:
-    votes = [reading[label] for reading in ballot.readings if label in reading]
+    votes = [reading[label] for reading in ballot.readings.values() if label in reading]
     if not votes:
         return Outcome(None)
     value, top = votes[0], votes.count(votes[0])
@@ -72,9 +69,10 @@ def _count(ballot: Ballot, label: str) -> Outcome:
         value, top = Counter(votes).most_common(1)[0]
     complete = ballot.outstanding == 0
     if 2 * top <= len(votes) + ballot.outstanding:
-        return Outcome(None, tied=complete)
+        return Outcome(None, tied=complete, dispute=ballot if complete else None)
     basis: Basis = "majority"
     if complete and top == len(votes):
         basis = "single" if top == 1 else "unanimous"
     assert isinstance(value, Answer), "only a judge's answer can be invalid"
-    return Outcome(Gold(value, basis, ballot.round), split=complete and top < len(votes))
+    split = complete and top < len(votes)
+    return Outcome(Gold(value, basis), split=split, dispute=ballot if split else None)

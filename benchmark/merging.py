@@ -1,12 +1,15 @@
 """Checking records against a scheme, and joining those that are about the same transcript."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from benchmark.answers import Codebook, check_answers
+from benchmark.counted_gold import without_counted_gold
 from benchmark.errors import InputError, quoted, raise_any
-from benchmark.items import without_counted_gold
 from benchmark.messages import assistant_turns
 from benchmark.records import Identity, Rating, Record
 from benchmark.text import as_text
@@ -89,6 +92,7 @@ class Joiner:
             known,
             messages=known.messages or record.messages,
             roles=known.roles or record.roles,
+            lengths=known.lengths or record.lengths,
             cluster=known.cluster or record.cluster,
             meta={**known.meta, **{k: v for k, v in record.meta.items() if k not in known.meta}},
             ratings=ratings,
@@ -148,10 +152,32 @@ def _differ(first: object, second: object) -> bool:
     return first != second and as_text(first).casefold() != as_text(second).casefold()
 
 
+def _versioned(record: Record, first_versions: dict[str, object]) -> Record:
+    """A judge's later version is a judge of its own, NAME@VERSION, so the two can be compared."""
+
+    def named(rating: Rating) -> Rating:
+        version = rating.extra.get("version")
+        if rating.kind != "judge" or first_versions.setdefault(rating.rater, version) == version:
+            return rating
+        tag = as_text(version)
+        if not re.fullmatch(r"[\w.:-]{1,30}", tag):
+            tag = hashlib.sha256(json.dumps(version, sort_keys=True).encode()).hexdigest()[:8]
+        return rating if version is None else replace(rating, rater=f"{rating.rater[:160]}@{tag}")
+
+    return replace(record, ratings=list(map(named, record.ratings)))
+
+
 def collect(
-    codebook: Codebook, records: Iterable[Record], repeats: Repeats = "refuse"
+    codebook: Codebook,
+    records: Iterable[Record],
+    repeats: Repeats = "refuse",
+    versions: Mapping[str, object] | None = None,
 ) -> list[Record]:
-    """One checked record per transcript, in order of first appearance. Raises every problem."""
+    """One checked record per transcript, in order of first appearance. Raises every problem.
+
+    `versions` has the version under which each judge is already known.
+    """
+    first_versions = dict(versions or {})
     joiner = Joiner(codebook, repeats)
     joined: dict[Identity, Record] = {}
     kinds: dict[str, Rating] = {}
@@ -159,7 +185,9 @@ def collect(
     try:
         for unchecked in records:
             try:
-                record = without_counted_gold(codebook, check_record(codebook, unchecked))
+                record = without_counted_gold(
+                    codebook, check_record(codebook, _versioned(unchecked, first_versions))
+                )
             except InputError as error:
                 problems += error.problems
                 continue

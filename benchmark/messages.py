@@ -43,6 +43,17 @@ def assistant_turns(roles: str) -> list[int]:
     return [index for index, letter in enumerate(roles) if letter == ASSISTANT]
 
 
+def reply_number(roles: str, turn: int | None) -> int | None:
+    """A turn's place among the replies, which unlike its index no system message can shift."""
+    if turn is None:
+        return None
+    return roles[:turn].count(ASSISTANT) if roles else turn
+
+
+def lengths_of(messages: Sequence[Message]) -> tuple[int, ...]:
+    return tuple(len(text_of(message.get("content"))) for message in messages)
+
+
 def item_turns(scheme: Scheme, roles: str) -> Sequence[int | None]:
     """The `turn` of each item that people can rate in a transcript."""
     if scheme.unit == "turn":

@@ -2,15 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple, get_args
 
 from benchmark.errors import InputError, Place, quoted
-from benchmark.messages import Message, check_messages, roles_of
+from benchmark.messages import Message, check_messages, lengths_of, roles_of
 from benchmark.text import as_text, fold, is_storable, printable
 
 Kind = Literal["human", "simulated", "judge", "gold"]
 Status = Literal["rated", "skipped", "invalid", "set_aside"]
 Basis = Literal["single", "unanimous", "majority", "adjudicated", "imported"]
+
+# Why a rating stays out of the figures' blind gold, or out of a rate's cells:
+# a person's in a review round, or made after seeing the judge; gold that corrects the blind gold;
+# a judge's that came after the first audit was drawn.
+Mark = Literal["review", "exposed", "correction", "late"]
+_MARKS = {"judge": ("late",), "gold": ("correction",)}
 
 PEOPLE = ("human", "simulated")
 LONGEST_NAME = 200
@@ -41,6 +48,7 @@ class Rating:
     round: int | str | None = None
     # How many ratings that round wants, so that gold can be settled from the record alone.
     wanted: int | None = None
+    mark: Mark | None = None
     revision: int | None = None
     scheme_version: int | None = None
     # The rationale, quotes, a judge's version and whatever else came with the rating.
@@ -48,9 +56,9 @@ class Rating:
     place: Place | None = field(default=None, compare=False)
 
     @property
-    def series(self) -> tuple[str, int | None, int | str | None, str | None]:
+    def series(self) -> tuple[object, ...]:
         """Shared by a rating and its corrections, of which the highest revision counts."""
-        return self.rater, self.turn, self.round, self.basis
+        return self.rater, self.turn, self.round, self.basis, self.mark == "correction"
 
     def to_dict(self) -> dict[str, Any]:
         data = {
@@ -62,6 +70,7 @@ class Rating:
             "answers": self.answers,
             "round": self.round,
             "wanted": self.wanted,
+            "mark": self.mark,
             "revision": self.revision,
             "scheme_version": self.scheme_version,
         }
@@ -72,8 +81,9 @@ class Rating:
 class Record:
     identity: Identity
     messages: Sequence[Message] = ()
-    # One letter a message. Statistics need only this, so they can leave the text on disk.
+    # A letter and a length for each message. With these, statistics can leave the text on disk.
     roles: str = ""
+    lengths: tuple[int, ...] = ()
     cluster: str = ""
     meta: Mapping[str, Any] = field(default_factory=dict)
     ratings: Sequence[Rating] = ()
@@ -115,7 +125,9 @@ _RATING_KEYS = frozenset(Rating.__dataclass_fields__) - {"extra", "place"}
 def parse_record(data: Mapping[str, Any], place: Place | None = None) -> Record:
     """Check a record's shape. Its answers are checked later, against a scheme."""
     if unknown := [key for key in data if key not in RECORD_KEYS]:
-        raise InputError(f"records have no key {quoted(unknown[0])}; put it under 'meta'.")
+        close = get_close_matches(unknown[0], RECORD_KEYS, 1, 0.8)
+        advice = f"did you mean {close[0]!r}?" if close else "put it under 'meta'."
+        raise InputError(f"records have no key {quoted(unknown[0])}; {advice}")
     if not (prompt_id := _name(data, "prompt_id")):
         raise InputError("prompt_id is missing.")
     epoch = _number(data, "epoch", least=0)
@@ -126,6 +138,7 @@ def parse_record(data: Mapping[str, Any], place: Place | None = None) -> Record:
         ),
         messages=messages,
         roles=roles_of(messages),
+        lengths=lengths_of(messages),
         cluster=_name(data, "cluster"),
         meta=_typed(data, "meta", dict),
         ratings=[_parse_rating(rating, place) for rating in _typed(data, "ratings", list)],
@@ -165,6 +178,7 @@ def _parse_rating(data: object, place: Place | None) -> Rating:
         if kind not in PEOPLE
         else (_number(data, "round") if type(drawn_in) is int else _name(data, "round") or None),
         wanted=_number(data, "wanted"),
+        mark=_one_of(data, "mark", _MARKS.get(kind, ("review", "exposed"))),
         revision=_number(data, "revision"),
         scheme_version=_number(data, "scheme_version"),
         extra={key: value for key, value in data.items() if key not in _RATING_KEYS},

@@ -4,9 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from benchmark.records import Identity, Record
 from benchmark.text import to_json
+
+# An audit is a random sample. A review picks likely errors, and so enters no figure.
+Purpose = Literal["audit", "review"]
 
 
 @dataclass(frozen=True)
@@ -16,9 +20,18 @@ class RoundDesign:
     uid: str
     raters: int
     seed: int
+    purpose: Purpose = "audit"
     size: int | None = None
     per: str = ""
     where: Mapping[str, str] = field(default_factory=dict)
+    # Prompts are drawn, each with its transcripts under every model and condition.
+    same_prompts: bool = False
+    # The judge that was there at the draw, whose answers may therefore sharpen a rate.
+    judge: str = ""
+    # How a review's items were picked.
+    picked: str = ""
+    # How many transcripts it had before each enlargement.
+    enlarged_from: Sequence[int] = ()
     hold_minutes: float = 30
     paused: bool = False
     # The sample, in the order in which it is offered, and the rest of the population.
@@ -31,28 +44,47 @@ class RoundDesign:
     def limit(self) -> str:
         return " and ".join(f"{name} is {value or 'empty'}" for name, value in self.where.items())
 
+    @property
+    def enlargements(self) -> str:
+        sizes = " to ".join(f"{size:,}" for size in (*self.enlarged_from, len(self.drawn)))
+        return f"Round {self.number} was enlarged from {sizes}." if self.enlarged_from else ""
+
 
 def draw(
-    population: Iterable[Record], *, seed: int, size: int | None = None, per: str = ""
+    population: Iterable[Record],
+    *,
+    seed: int,
+    size: int | None = None,
+    per: str = "",
+    same_prompts: bool = False,
 ) -> tuple[list[Identity], list[Identity]]:
     """The sample (`size` in all, or in each group of `per`) and the rest, both in random order.
 
     A transcript's place depends on the seed and its identity alone, so the order is the same on
     any machine and for any order of import, and a larger size extends the same sample.
     """
-    groups: dict[str, list[tuple[bytes, Identity]]] = defaultdict(list)
+    units: dict[tuple[object, ...], list[Record]] = defaultdict(list)
     for record in population:
-        lot = _lot(seed, record.identity)
-        groups[record.value_of(per) if per else ""].append((lot, record.identity))
+        units[record.identity[:1] if same_prompts else record.identity].append(record)
+    groups = defaultdict(list)
+    for name, records in units.items():
+        members = [record.identity for record in records]
+        if len(members) > 1:
+            members.sort(key=lambda identity: _lot(seed, identity))
+        group = frozenset(record.value_of(per) for record in records) if per else None
+        groups[group].append((_lot(seed, name), members))
     # The groups take turns, so that an unfinished round has covered them evenly.
     order = sorted(
         (rank, *ticket)
         for tickets in groups.values()
         for rank, ticket in enumerate(sorted(tickets))
     )
-    drawn = [identity for rank, _, identity in order if size is None or rank < size]
-    return drawn, [identity for _, _, identity in order[len(drawn) :]]
+    drawn: list[Identity] = []
+    undrawn: list[Identity] = []
+    for rank, _, members in order:
+        (drawn if size is None or rank < size else undrawn).extend(members)
+    return drawn, undrawn
 
 
-def _lot(seed: int, identity: Identity) -> bytes:
-    return hashlib.sha256(to_json([seed, *identity]).encode()).digest()
+def _lot(seed: int, name: Iterable[object]) -> bytes:
+    return hashlib.sha256(to_json([seed, *name]).encode()).digest()

@@ -1,5 +1,6 @@
 """The scheme: the codebook that drives the rating form, validation and the report."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Literal, Self
@@ -21,6 +22,7 @@ Answer = bool | int | float | str
 IDENTITY_FIELDS = ("prompt_id", "model", "condition", "epoch")
 RESERVED_KEYS = {"b": "Back", "s": "Skip", "n": "the note"}
 
+_NUMBER = re.compile(r"-?\d{1,15}([.,]0*|([.,]\d*)?e[+_]?\d{1,2})")
 _YES = ("1", "true", "yes", "y", "t", "x")
 _NO = ("0", "false", "no", "n", "f")
 
@@ -54,9 +56,8 @@ Key = Annotated[str, BeforeValidator(_stringify), AfterValidator(_check_key)]
 def spelling(raw: object) -> str:
     """The form in which an answer is looked up, so that 2, "2", 2.0 and " 2 " are one."""
     text = fold(str(raw))
-    whole, point, fraction = text.replace(",", ".").partition(".")
-    if point and whole.lstrip("-").isdigit() and not fraction.strip("0"):
-        return whole
+    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return str(int(number))
     return text
 
 

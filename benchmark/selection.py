@@ -1,6 +1,6 @@
 """Choosing items by what was said of them. A count in the report is the size of a selection."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -13,8 +13,8 @@ from benchmark.text import as_text
 ANY, NONE, UNUSABLE = "any", "none", "invalid"
 # Tests that only people's answers can pass.
 TWICE, SPLIT = "twice", "split"
-# A test that only a judge's answer can pass.
-WRONG = "wrong"
+# Tests that only judges' answers can pass. The last two hold one judge against an earlier one.
+WRONG, DIFFER, FIXED, BROKE = "wrong", "differ", "fixed", "broke"
 _WHERE = "where."
 
 
@@ -27,6 +27,7 @@ class Selection:
     people: str = ""
     judge: str = ""
     said: str = ""
+    versus: str = ""
 
     def to_query(self) -> dict[str, str]:
         tests = {name: value for name, value in vars(self).items() if name != "where" and value}
@@ -42,27 +43,41 @@ class Selection:
         names = [name for name in cls.__dataclass_fields__ if name != "where"]
         return cls(where, **{name: query.get(name, "") for name in names})
 
-    def admits(self, item: Item) -> bool:
+    @property
+    def tells_of_answers(self) -> bool:
+        """Whether being selected says anything of an item's answers."""
+        return bool(self.gold or self.people or self.said)
+
+    def admits(self, item: Item, labels: Sequence[str] = ()) -> bool:
+        """Without a label of its own, the selection's tests may be passed on any of `labels`."""
         if self.state and item.state != self.state:
             return False
-        if any(item.record.value_of(name) != value for name, value in self.where.items()):
+        if any(item.value_of(name) != value for name, value in self.where.items()):
             return False
-        if not self.label:
-            return True
-        gold = item.gold[self.label].value if self.label in item.gold else None
-        # Without a judge's name, any judge will do.
-        readings = [item.judges.get(self.judge, {})] if self.judge else item.judges.values()
-        answers = [reading.get(self.label) for reading in readings] or [None]
-        votes = [reading[self.label] for reading in item.people.values() if self.label in reading]
-        if self.said == WRONG:
-            judge_passes = gold is not None and any(_passes(x, ANY) and x != gold for x in answers)
-        else:
-            judge_passes = any(_passes(answer, self.said) for answer in answers)
+        chosen = [self.label] if self.label else labels
+        return not self.tells_of_answers or any(self._admits(item, label) for label in chosen)
+
+    def _admits(self, item: Item, label: str) -> bool:
+        gold = item.gold[label].value if label in item.gold else None
+        votes = [reading[label] for reading in item.people.values() if label in reading]
         if self.people in (TWICE, SPLIT):
             people_pass = len(votes if self.people == TWICE else set(votes)) > 1
         else:
             people_pass = not self.people or any(_passes(vote, self.people) for vote in votes)
-        return judge_passes and people_pass and _passes(gold, self.gold)
+        return people_pass and _passes(gold, self.gold) and self._judges_pass(item, label, gold)
+
+    def _judges_pass(self, item: Item, label: str, gold: object) -> bool:
+        said = {judge: reading[label] for judge, reading in item.judges.items() if label in reading}
+        if self.said == DIFFER:
+            return len({answer for answer in said.values() if answer is not INVALID}) > 1
+        if self.said in (FIXED, BROKE):
+            right, wrong = (self.judge, self.versus)[:: 1 if self.said == FIXED else -1]
+            return right in said and wrong in said and said[right] == gold != said[wrong]
+        # Without a judge's name, any judge will do.
+        answers = [said.get(self.judge)] if self.judge else [*said.values()] or [None]
+        if self.said == WRONG:
+            return gold is not None and any(_passes(x, ANY) and x != gold for x in answers)
+        return any(_passes(answer, self.said) for answer in answers)
 
 
 def _passes(answer: object, test: str) -> bool:
@@ -90,6 +105,8 @@ def items_behind(figure: Figure) -> Selection | None:
         "false_negatives": {"gold": yes, "said": no},
         "true_negatives": {"gold": no, "said": no},
     }
+    if figure.statistic in (FIXED, BROKE):
+        tests[figure.statistic] = {"said": figure.statistic, "versus": figure.other or ""}
     if figure.other == GOLD:
         tests["accuracy"] = tests["cohen_kappa"] = {"gold": ANY, "said": ANY}
     if figure.statistic.startswith(JUDGED_AS):

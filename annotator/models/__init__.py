@@ -4,7 +4,7 @@ from annotator.models.files import Release, Upload
 from annotator.models.people import Rater, Role, Token
 from annotator.models.queue import Assignment, Cursor, Entry, Population, Round
 from annotator.models.studies import Batch, SchemeVersion, Study
-from annotator.models.transcripts import WHOLE, Rating, Transcript
+from annotator.models.transcripts import WHOLE, Exposure, Rating, Transcript
 
 __all__ = [
     "WHOLE",
@@ -12,6 +12,7 @@ __all__ = [
     "Batch",
     "Cursor",
     "Entry",
+    "Exposure",
     "Population",
     "Rater",
     "Rating",

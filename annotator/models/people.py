@@ -24,6 +24,8 @@ class Rater(models.Model):
     pseudonym = models.CharField(max_length=LONGEST_NAME + 10)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="raters")
     role = models.CharField(max_length=12, choices=Role, blank=True)
+    # Whether a researcher's pages hide the answers on items that they may yet rate or settle.
+    stays_blind = models.BooleanField(default=True)
 
     class Meta:
         constraints = [

@@ -11,6 +11,12 @@ from annotator.models.transcripts import Transcript
 
 
 class Round(models.Model):
+    # The columns that are those of `RoundDesign`, unchanged.
+    OF_THE_DESIGN = (
+        *("number", "uid", "raters", "seed", "purpose", "size", "per"),
+        *("same_prompts", "judge", "picked", "hold_minutes", "paused"),
+    )
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
     batch = models.ForeignKey(Batch, models.CASCADE)
     number = models.PositiveIntegerField()
@@ -18,11 +24,17 @@ class Round(models.Model):
     # 0 for a round that a records file names without its design.
     raters = models.PositiveIntegerField()
     seed = models.BigIntegerField(default=0)
+    purpose = models.CharField(max_length=12, default="audit")
     size = models.PositiveIntegerField(null=True)
     per = models.TextField(blank=True)
     where = models.TextField(default="{}")
+    same_prompts = models.BooleanField(default=False)
+    judge = models.TextField(blank=True)
+    picked = models.TextField(blank=True)
+    enlarged_from = models.TextField(default="[]")
     hold_minutes = models.FloatField(default=30)
     paused = models.BooleanField(default=False)
+    # Entries from this position on are those of an enlargement that is not yet published.
     drawn = models.PositiveIntegerField(default=0)
     # How far the queue had got in the study that a release came from.
     offered_elsewhere = models.PositiveIntegerField(default=0)
@@ -82,6 +94,7 @@ class Assignment(models.Model):
         RATED = "rated"
         SKIPPED = "skipped"
         LAPSED = "lapsed"
+        SET_ASIDE = "set_aside"
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="assignments", db_index=False)
     rater = models.ForeignKey(Rater, models.RESTRICT, related_name="assignments", db_index=False)

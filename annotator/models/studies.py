@@ -1,10 +1,12 @@
 import hashlib
+import json
 import secrets
 from functools import lru_cache
 
 from django.db import models
 from django.db.models import Q
 
+from benchmark.analysis import Analysis
 from benchmark.answers import Codebook
 from benchmark.records import Identity
 from benchmark.scheme import Scheme
@@ -28,7 +30,12 @@ class Study(models.Model):
     scheme_version = models.PositiveIntegerField(default=1)
     adjudicate = models.CharField(max_length=16, choices=Adjudicate, default=Adjudicate.TIES)
     illustration = models.BooleanField(default=False)
+    analysis_json = models.TextField(default="{}")
     created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def analysis(self) -> Analysis:
+        return Analysis.model_validate(json.loads(self.analysis_json))
 
     @property
     def scheme_files(self) -> tuple[SchemeFile, ...]:

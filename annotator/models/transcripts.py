@@ -27,6 +27,7 @@ class Transcript(models.Model):
     epoch = models.PositiveIntegerField()
     cluster = models.TextField()
     roles = models.TextField()
+    lengths = models.TextField()
     meta = models.TextField()
     # Last, so that SQLite can read the other columns without walking through it.
     messages = models.TextField()
@@ -53,6 +54,8 @@ class Rating(models.Model):
     turn = models.IntegerField(default=WHOLE)
     # Set only on gold, of which just the adjudicated and the imported are stored.
     basis = models.CharField(max_length=12, blank=True)
+    # Empty, or one of `benchmark.records.Mark`.
+    mark = models.CharField(max_length=12, blank=True)
     revision = models.PositiveIntegerField()
     status = models.CharField(max_length=12, default="rated")
     scheme_version = models.PositiveIntegerField()
@@ -68,8 +71,19 @@ class Rating(models.Model):
                 name="rating_in_round",
             ),
             models.UniqueConstraint(
-                fields=["transcript", "rater", "turn", "basis", "revision"],
+                fields=["transcript", "rater", "turn", "basis", "mark", "revision"],
                 condition=Q(round__isnull=True),
                 name="rating_outside_rounds",
             ),
         ]
+
+
+class Exposure(models.Model):
+    """A person has been shown a judge's answers on a transcript."""
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="exposures", db_index=False)
+    transcript = models.ForeignKey(Transcript, models.CASCADE)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rater", "transcript"], name="exposed_once")]

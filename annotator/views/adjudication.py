@@ -11,6 +11,7 @@ from annotator.views.access import go_to, is_htmx, member_view, whole_number
 from annotator.views.conversation import bubbles
 from annotator.views.questions import Question, prepared, read_answers, single_question
 from annotator.views.rating import desk
+from annotator.views.said import said as words_for
 from annotator.workflows import adjudication
 from annotator.workflows.adjudication import Case
 from benchmark.errors import InputError
@@ -19,8 +20,9 @@ from benchmark.messages import blind_view
 CHANGED = "That item changed, or someone else settled it, while it was open. Yours was not stored."
 
 
-def address(me: Rater, key: str, reply: int | None) -> str:
-    return reverse("case", args=[me.study.name, key]) + ("" if reply is None else f"?reply={reply}")
+def address(me: Rater, key: str, reply: int | None, *, correcting: bool = False) -> str:
+    query = [f"reply={reply}"] * (reply is not None) + ["correct=1"] * correcting
+    return reverse("case", args=[me.study.name, key]) + ("?" + "&".join(query)) * bool(query)
 
 
 @member_view(Role.ADJUDICATOR)
@@ -30,7 +32,8 @@ def queue(request: HttpRequest, me: Rater) -> HttpResponse:
 
 @member_view(Role.ADJUDICATOR, "GET", "POST")
 def case(request: HttpRequest, me: Rater, key: str) -> HttpResponse:
-    found = adjudication.case_of(me, key, whole_number(request.GET.get("reply")))
+    correcting, reply = "correct" in request.GET, whole_number(request.GET.get("reply"))
+    found = adjudication.case_of(me, key, reply, correcting=correcting)
     if request.method == "GET":
         return _show(request, me, found) if found else go_to(me, "adjudicate")
     outcome = {"last_action": "Saved ✓"}
@@ -47,41 +50,49 @@ def case(request: HttpRequest, me: Rater, key: str) -> HttpResponse:
             return HttpResponse(str(error), "text/plain; charset=utf-8", 422)
         except adjudication.AlreadySettledError:
             outcome = {"notice": CHANGED}
+    if correcting and "notice" not in outcome:
+        return HttpResponse(headers={"HX-Redirect": reverse("item", args=[me.study.name, key])})
     if not is_htmx(request):
         return go_to(me, "adjudicate")
-    return _show_next(request, me, (key, found.reply or 0 if found else 0), **outcome)
+    return _show_next(request, me, (key, found.item.reply or 0 if found else 0), **outcome)
 
 
 def _fingerprint(me: Rater, found: Case) -> str:
     """Answers are posted by position, so they hold only for the questions that were shown."""
     numbers = [me.study.scheme.labels.index(label) for label in found.labels]
-    return ".".join(map(str, [me.study.scheme_version, *numbers]))
+    return ".".join(map(str, [me.study.scheme_version, int(found.corrects), *numbers]))
 
 
 def _show_next(
     request: HttpRequest, me: Rater, after: tuple[str, int] = ("", 0), **outcome: Any
 ) -> HttpResponse:
-    cases = adjudication.open_cases(me.study)
-    later = [found for found in cases if (found.key, found.reply or 0) > after]
+    cases = adjudication.open_cases(me.study, me)
+    later = [found for found in cases if (found.key, found.item.reply or 0) > after]
     for waiting in later or cases:
-        if found := adjudication.case_of(me, waiting.key, waiting.reply):
+        if found := adjudication.case_of(me, waiting.key, waiting.item.reply):
             return _show(request, me, found, left=len(cases), **outcome)
-    return desk(request, me, "rating/no_cases.html", back=_back(me), **outcome)
+    seen = len(adjudication.open_cases(me.study)) if me.exposures.exists() else 0
+    return desk(request, me, "rating/no_cases.html", seen=seen, back=_back(me), **outcome)
 
 
-def _questions(found: Case) -> list[Question]:
+def _questions(found: Case, correcting: bool = False) -> list[Question]:
     questions = [single_question(label) for label in found.labels]
     for question in questions:
         question.labels = [question.labels[0].model_copy(update={"required": True})]
         for option in question.options:
             [(name, answer)] = option.says.items()
-            option.votes = sum(said.get(name) == answer for said in found.item.people.values())
-    settled = {k: gold.value for k, gold in found.item.gold.items() if gold.basis == "adjudicated"}
+            option.votes = sum(said.get(name) == answer for said in found.votes(name).values())
+    settled = {
+        k: gold.value for k, gold in found.opinion.gold.items() if gold.basis == "adjudicated"
+    }
+    if correcting:
+        settled = {k: gold.value for k, gold in (found.item.gold | found.item.corrections).items()}
     return prepared(questions, settled)
 
 
 def _show(request: HttpRequest, me: Rater, found: Case, **context: Any) -> HttpResponse:
     scheme, record = me.study.scheme, found.item.record
+    correcting = "correct" in request.GET and request.method == "GET"
     view = blind_view(scheme, record.messages, record.meta)
     return desk(
         request,
@@ -90,9 +101,10 @@ def _show(request: HttpRequest, me: Rater, found: Case, **context: Any) -> HttpR
         scheme=scheme,
         bubbles=bubbles(view.messages, scheme.unit, view.position(found.item.turn)),
         meta=view.meta,
-        questions=_questions(found),
+        questions=_questions(found, correcting),
+        corrects=found.corrects,
         opinions=_opinions(me, found),
-        address=address(me, found.key, found.reply),
+        address=address(me, found.key, found.item.reply, correcting=correcting),
         back=_back(me, found),
         fingerprint=_fingerprint(me, found),
         revision=found.revision,
@@ -103,23 +115,12 @@ def _show(request: HttpRequest, me: Rater, found: Case, **context: Any) -> HttpR
 def _opinions(me: Rater, found: Case) -> Sequence[tuple[list[str], bool]]:
     """What each person said, and whether they are simulated. Sorted, so the order names nobody."""
     simulated = {r.rater for r in found.item.record.ratings if r.kind == "simulated"}
-    return sorted(
-        (
-            [
-                label.heading
-                if label.type == "flag"
-                else f"{label.heading}: {label.show(said[label.name])}"
-                for label in me.study.scheme.labels
-                if said.get(label.name, False) is not False
-            ],
-            person in simulated,
-        )
-        for person, said in found.item.people.items()
-    )
+    votes = {person: said for x in found.labels for person, said in found.votes(x.name).items()}
+    return sorted((words_for(me.study.scheme, said), x in simulated) for x, said in votes.items())
 
 
 def _back(me: Rater, before: Case | None = None) -> str:
     settled = adjudication.settled_by(me)
-    if before and (before.key, before.reply) in settled:
-        settled = settled[settled.index((before.key, before.reply)) + 1 :]
+    if before and (before.key, before.item.reply) in settled:
+        settled = settled[settled.index((before.key, before.item.reply)) + 1 :]
     return address(me, *settled[0]) if settled else ""

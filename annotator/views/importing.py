@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Rater, Role
 from annotator.views.access import go_to, is_htmx, member_view, page
-from annotator.views.items import rating_rows
 from annotator.views.mapping_form import MappingForm
+from annotator.views.said import rating_rows
 from annotator.workflows import uploads
 from annotator.workflows.import_plan import Plan
 from annotator.workflows.importing import import_into
@@ -26,7 +26,8 @@ _ON_THE_PAGE = {
     "--repeats first or last": "“If a rater answers twice”, above",
     "--set model=NAME": "“Model of every row”, above",
     "--ignore the column": "set the column to “Leave out”",
-    "`--ignore model` would": "Leaving out the model's column would",
+    "--ignore model": "“Leave out” for its column",
+    "--map response=COLUMN": "“Holds”, above",
 }
 
 
@@ -81,7 +82,13 @@ def _samples(me: Rater, plan: Plan) -> list[dict[str, Any]]:
         {
             "record": record,
             "bubbles": list(map(plain, record.messages)),
-            "ratings": rating_rows(me.study.codebook, record),
+            "ratings": [
+                # The researcher may go on to rate these very items.
+                row | {"said": [], "status": "Hidden, to keep you blind", "hidden": True}
+                if row["rating"].kind == "judge" and me.stays_blind
+                else row
+                for row in rating_rows(me.study.codebook, record)
+            ],
         }
         for record in [*plan.new[:RECORDS_PREVIEWED], *plan.matched][:RECORDS_PREVIEWED]
     ]

@@ -27,6 +27,18 @@ def filters_for(dataset: Dataset, selection: Selection) -> list[Filter]:
             {f"is:{value}": value[:40] or "(none)" for value in values},
         )
     offers["label"] = ("Label", {label.name: label.heading for label in dataset.scheme.measured})
+    of_any_label = {
+        tests.WRONG: "Other than gold",
+        tests.DIFFER: "Other than another judge",
+        tests.UNUSABLE: "Invalid",
+    }
+    if selection.versus:
+        of_any_label |= {
+            tests.FIXED: f"Right where {selection.versus} is wrong",
+            tests.BROKE: f"Wrong where {selection.versus} is right",
+        }
+    if dataset.judges and not selection.label:
+        offers["said"] = ("A judge says", of_any_label)
     if label := dataset.scheme.by_name.get(selection.label):
         answers = {f"is:{as_text(value)}": label.show(value) for value in label.categories}
         answers |= {f"not:{as_text(x)}": f"Not {label.show(x)}" for x in label.categories}
@@ -41,13 +53,7 @@ def filters_for(dataset: Dataset, selection: Selection) -> list[Filter]:
             offers["judge"] = ("Judge", {name: name for name in dataset.judges})
             offers["said"] = (
                 "Judge says",
-                answers
-                | {
-                    tests.WRONG: "Other than gold",
-                    tests.ANY: "Anything valid",
-                    tests.UNUSABLE: "Invalid",
-                    tests.NONE: "Nothing",
-                },
+                answers | {tests.ANY: "Anything valid", tests.NONE: "Nothing"} | of_any_label,
             )
     return [
         Filter(name, title, choices, query.get(name, ""))

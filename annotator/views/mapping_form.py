@@ -46,7 +46,7 @@ class MappingForm:
             self.columns.append(
                 ColumnChoice(
                     name,
-                    list(samples)[:2],
+                    sorted(samples)[:2],
                     posted.get(f"holds{index}", guessed if guess.field or guess.label else "meta"),
                     _one_of(posted.get(f"kind{index}", guess.kind), tuple(GIVERS)),
                     posted.get(f"rater{index}", guess.rater).strip(),

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotator.models import Rater, Role
-from annotator.views.access import go_to, member_view, page
+from annotator.views.access import go_to, member_view, page, whole_number
 from annotator.workflows import people as workflow
 from annotator.workflows import tokens
 from benchmark.errors import InputError
@@ -49,6 +49,7 @@ def people(request: HttpRequest, me: Rater) -> HttpResponse:
         and not settings.PUBLIC_URL,
         raters=raters.annotate(items=Count("ratings", firsts)),
         roles=Role.choices,
+        imported=raters.filter(user=None, kind="human"),
         invitations=tokens.live(tokens.Purpose.INVITATION).filter(study=me.study).order_by("-pk"),
     )
 
@@ -57,12 +58,17 @@ def people(request: HttpRequest, me: Rater) -> HttpResponse:
 def change_role(request: HttpRequest, me: Rater, pk: int) -> HttpResponse:
     rater = get_object_or_404(me.study.raters.exclude(user=None), pk=pk)
     role = request.POST.get("role")
-    if role in ("", *Role.values):
-        try:
+    imported = me.study.raters.filter(user=None, kind="human")
+    try:
+        if earlier := imported.filter(pk=whole_number(request.POST.get("same_as")) or 0).first():
+            workflow.link(rater, earlier)
+            messages.success(request, f"{rater.name} now rates as {earlier.name}.")
+            return go_to(me, "people")
+        if role in ("", *Role.values):
             workflow.change_role(rater, role or "")
             messages.success(request, f"{rater.name}: {role or 'removed from the study'}.")
-        except InputError as error:
-            messages.error(request, str(error))
+    except InputError as error:
+        messages.error(request, str(error))
     return redirect("home") if rater == me and not rater.is_researcher else go_to(me, "people")
 
 

@@ -90,6 +90,8 @@ def prepared(questions: list[Question], answers: Mapping[str, Any]) -> list[Ques
             )
     options = [option for question in questions for option in question.options]
     free = [key for key in _KEYS if key not in {option.key for option in options}]
+    for question in questions:
+        _give_numbers_their_digits(question, free)
     if (none := next((option for option in options if not option.says), None)) and "0" in free:
         none.key = free.pop(free.index("0"))
     last = -1
@@ -100,6 +102,17 @@ def prepared(questions: list[Question], answers: Mapping[str, Any]) -> list[Ques
         if option.key in _KEYS and option is not none:
             last = _KEYS.index(option.key)
     return questions
+
+
+def _give_numbers_their_digits(question: Question, free: list[str]) -> None:
+    """A key of 2 must never choose a value of 1. Where the digits are taken, letters do."""
+    values = [str(said) for option in question.options for said in option.says.values()]
+    if question.kind == "one" and all(value.lstrip("-").isdigit() for value in values):
+        unkeyed = [pair for pair in zip(question.options, values, strict=True) if not pair[0].key]
+        own = all(value in free for _, value in unkeyed)
+        for option, value in unkeyed:
+            option.key = value if own else next((key for key in free if key.isalpha()), "")
+            free[:] = [key for key in free if key != option.key]
 
 
 def read_answers(questions: Sequence[Question], posted: QueryDict) -> dict[str, Any]:

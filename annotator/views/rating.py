@@ -88,6 +88,7 @@ def _show(
         correcting=answers is not None or not is_current,
         position=(cursor.values_list("done", flat=True).first() or 0) + is_current,
         total=held.round.drawn,
+        turns_rated=len(turns) - len(task.unrated),
         reply=f"Reply {index + 1} of {len(turns)}" if len(turns) > 1 else "",
         **outcome,
     )
@@ -130,7 +131,10 @@ def history(request: HttpRequest, me: Rater) -> HttpResponse:
                 option.title for question in asked for option in question.options if option.checked
             ]
             when = task.ratings[stored].created if stored in task.ratings else None
-            rows.append((_address(me, held.pk, turn), when, said if answers else ["Skipped"]))
+            opening = next((x["content"] for x in task.view.messages if x["role"] == "user"), "")
+            rows.append(
+                (_address(me, held.pk, turn), when, opening, said if answers else ["Skipped"])
+            )
     return page(request, "rating/history.html", me, rows=rows, listing=listing)
 
 

@@ -12,7 +12,9 @@ from annotator.workflows.releases import make_release
 @member_view(Role.RESEARCHER, "GET", "POST")
 def releases(request: HttpRequest, me: Rater) -> HttpResponse:
     if request.method == "POST":
-        make_release(me.study)
+        make_release(
+            me.study, test_gold=bool(me.study.analysis.sealed and request.POST.get("test_gold"))
+        )
         messages.success(request, "The release is ready to download.")
         return go_to(me, "releases")
     return page(request, "releases/list.html", me, releases=me.study.releases.order_by("-pk"))

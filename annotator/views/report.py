@@ -1,5 +1,7 @@
-"""The report page, and its figures as files."""
+"""The report page, and its figures, tables and charts as files."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,96 +12,92 @@ from annotator.models import Rater, Role
 from annotator.views.access import member_view, page, whole_number
 from annotator.views.downloads import attachment
 from annotator.views.errors import refusal
+from annotator.workflows import reports
+from annotator.workflows.analysis import use_test_split
 from annotator.workflows.stored import dataset_of
 from benchmark.errors import InputError
-from benchmark.report.figure import Figure, Figures
-from benchmark.report.findings import Strong, findings_of, subjects
-from benchmark.report.output import FORMATS, Report
-from benchmark.report.rate_chart import rate_chart
-from benchmark.report.tables import Cell, Size, Table, Tables, caution
-from benchmark.report.wording import interval, point
+from benchmark.report.charts import KINDS, charts_of
+from benchmark.report.figure import Figure
+from benchmark.report.findings import findings_of
+from benchmark.report.options import Options
+from benchmark.report.report import Report
+from benchmark.report.wording import subjects
 from benchmark.selection import items_behind
 
-_KINDS = {"csv": "text/csv", "json": "application/json"}
+_FILES = {
+    "csv": ("csv", "text/csv"),
+    "json": ("json", "application/json"),
+    "html": ("html", "text/html"),
+    "tex": ("latex", "text/x-tex"),
+}
 
 
-def _figures(me: Rater, by: list[str], judge: str) -> Figures:
-    # Imported late: numpy and scipy would add to the start of every server.
-    from benchmark.report.compute import Options, compute
+def _with_report(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Pass the view the report that the query asks for. A POST asks for it on the test split."""
 
-    return compute(dataset_of(me.study), Options(by=by, judge=judge))
+    @wraps(view)
+    def reporting(request: HttpRequest, me: Rater, **arguments: Any) -> HttpResponse:
+        try:
+            if request.method == "POST":
+                use_test_split(me.study, "the report")
+            dataset = dataset_of(me.study)
+            limits = [name for design in dataset.audits for name in design.where]
+            usual = [name for name in (*limits, "condition", "model") if name in dataset.groupings]
+            by = tuple(filter(None, request.GET.getlist("by", usual[:1])))
+            judge = request.GET.get("judge") or next(iter(dataset.judges), "")
+            figures = reports.figures_of(dataset, Options(by, judge, request.method == "POST"))
+        except InputError as error:
+            return refusal(request, 400, "There is no such report", str(error))
+        chosen = dict(enumerate(subjects(dataset.scheme))).get(
+            whole_number(request.GET.get("subject"))
+        )  # type: ignore[arg-type]
+        subject = chosen or findings_of(dataset, figures, judge).subject
+        return view(request, me, Report(dataset, figures, judge, subject), by, **arguments)
+
+    return reporting
 
 
-@member_view(Role.RESEARCHER)
-def report(request: HttpRequest, me: Rater) -> HttpResponse:
-    dataset = dataset_of(me.study)
-    usual = [name for name in ("condition", "model") if name in dataset.groupings][:1]
-    by = list(filter(None, request.GET.getlist("by", usual)))
-    judge = request.GET.get("judge") or next(iter(dataset.judges), "")
-    try:
-        figures = _figures(me, by, judge)
-    except InputError as error:
-        return refusal(request, 400, "There is no such report", str(error))
-    choices = subjects(dataset)
-    chosen = dict(enumerate(choices)).get(whole_number(request.GET.get("subject")))  # type: ignore[arg-type]
-    findings = findings_of(dataset, figures, judge, chosen)
-    items = reverse("items", args=[me.study.name])
+@member_view(Role.RESEARCHER, "GET", "POST")
+@_with_report
+def report(request: HttpRequest, me: Rater, shown: Report, by: tuple[str, ...]) -> HttpResponse:
+    items, on_test_split = reverse("items", args=[me.study.name]), request.method == "POST"
+
+    def link(figure: Figure) -> str:
+        selection = None if on_test_split else items_behind(figure)
+        return f"{items}?{urlencode(selection.to_query())}" if selection else ""
+
+    choices = subjects(shown.dataset.scheme)
+    number = choices.index(shown.subject) if shown.subject else ""
     return page(
         request,
         "report/report.html",
         me,
-        dataset=dataset,
-        findings=findings,
-        lead=[(words, isinstance(words, Strong)) for words in findings.lead],
-        chart=findings.subject and rate_chart(figures, findings.subject, judge),
+        **reports.for_template(shown, link),
         subjects=choices,
         by=[*by, "", ""][:2],
-        judge=judge,
-        query=urlencode({"by": by}, doseq=True),
-        tables=[
-            _drawn(table, items)
-            for table in Tables(
-                dataset, figures, findings.subject.label if findings.subject else None
-            )
-        ],
+        query=urlencode({"by": by or [""], "judge": shown.judge, "subject": number}, doseq=True),
+        pictures=charts_of(shown),
+        on_test_split=on_test_split,
     )
 
 
-def _drawn(table: Table, items: str) -> dict[str, Any]:
-    notes = table.notes
-    # A row with the same name as the one above goes on from it.
-    rows = [
-        (bool(above) and above[0] == row[0], [_cell(cell, notes, items) for cell in row])
-        for above, row in zip([[], *table.rows], table.rows, strict=False)
-    ]
-    return {"table": table, "notes": notes, "rows": rows}
-
-
-def _cell(cell: Cell, notes: list[str], items: str) -> dict[str, Any]:
-    if not isinstance(cell, Figure | Size):
-        return {"text": cell or ""}
-    figure = cell.figure if isinstance(cell, Size) else cell
-    count = figure.n if isinstance(cell, Size) else figure.value if type(figure.value) is int else 0
-    selection = items_behind(figure) if count else None
-    link = f"{items}?{urlencode(selection.to_query())}" if selection else ""
-    if isinstance(cell, Size):
-        return {"text": f"{figure.n:,}", "link": link}
-    return {
-        "text": point(figure),
-        "range": interval(figure),
-        "link": link,
-        "note": notes.index(note) + 1 if (note := caution(figure)) else None,
-        "about": f"n = {figure.n:,}; {figure.method}",
-    }
+@member_view(Role.RESEARCHER)
+@_with_report
+def download(
+    request: HttpRequest, me: Rater, shown: Report, by: object, ending: str
+) -> HttpResponse:
+    if ending not in _FILES:
+        raise Http404
+    name, kind = _FILES[ending]
+    return attachment(reports.FORMATS[name](shown), f"{me.study.name}-report.{ending}", kind)
 
 
 @member_view(Role.RESEARCHER)
-def download(request: HttpRequest, me: Rater, form: str) -> HttpResponse:
-    if form not in _KINDS:
+@_with_report
+def chart(
+    request: HttpRequest, me: Rater, shown: Report, by: object, name: str, ending: str
+) -> HttpResponse:
+    found = [chart for chart in charts_of(shown) if chart.name == name]
+    if not found or ending not in KINDS:
         raise Http404
-    try:
-        figures = _figures(me, request.GET.getlist("by"), "")
-    except InputError as error:
-        return refusal(request, 400, "There is no such report", str(error))
-    content = FORMATS[form](Report.of(dataset_of(me.study), figures))
-    return attachment(content, f"{me.study.name}-figures.{form}", _KINDS[form])
+    return attachment(found[0].render(ending), f"{me.study.name}-{name}.{ending}", KINDS[ending])

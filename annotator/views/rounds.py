@@ -1,6 +1,7 @@
 """Drawing a round, and following it."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -9,13 +10,22 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotator.models import Rater, Role
+from annotator.models import Rater, Role, Round
 from annotator.views.access import go_to, member_view, page, whole_number
+from annotator.workflows import drawing, reviews
 from annotator.workflows import rounds as workflow
 from annotator.workflows.stored import dataset_of
-from benchmark.dataset import Dataset
+from benchmark.dataset import Dataset, field_values
 from benchmark.errors import InputError
+from benchmark.selection import Selection
 from benchmark.text import counted, to_json
+
+
+def group_choices(fields: Mapping[str, list[str]]) -> list[Any]:
+    return [
+        (name, [(to_json({name: value}), f"{name}: {value or '(none)'}") for value in values])
+        for name, values in fields.items()
+    ]
 
 
 class RoundForm(forms.Form):
@@ -28,49 +38,84 @@ class RoundForm(forms.Form):
     raters = forms.IntegerField(
         label="Ratings of each",
         min_value=1,
-        initial=workflow.DEFAULT_RATERS,
+        initial=drawing.DEFAULT_RATERS,
         help_text="From different people. Agreement needs two; three leave fewer ties.",
     )
+
+
+class AuditForm(RoundForm):
     per = forms.ChoiceField(label="That many for each", required=False)
+    same_prompts = forms.BooleanField(
+        label="The same prompts under every model and condition",
+        required=False,
+        help_text="The size then counts prompts. It makes comparisons sharper.",
+    )
     where = forms.ChoiceField(label="Only from", required=False)
+    judge = forms.ChoiceField(
+        required=False, help_text="Its answers sharpen the rates of every audit."
+    )
     seed = forms.IntegerField(required=False, help_text="The same seed gives the same order.")
     hold_minutes = forms.FloatField(
         label="Hold, in minutes",
-        initial=int(workflow.DEFAULT_HOLD_MINUTES),
+        initial=int(drawing.DEFAULT_HOLD_MINUTES),
         help_text="How long an opened item is kept for its rater.",
     )
 
-    def __init__(self, dataset: Dataset, data: Any) -> None:
-        super().__init__(data)
-        per: Any = self.fields["per"]
-        where: Any = self.fields["where"]
-        per.choices = [("", "No groups"), *((name, name) for name in dataset.groupings)]
-        where.choices = [("", "All transcripts")] + [
-            (name, [(to_json({name: value}), f"{name}: {value or '(none)'}") for value in values])
-            for name, values in dataset.groupings.items()
-        ]
+    def __init__(self, dataset: Dataset, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        stored = field_values(dataset.records)
+        groupings = {name: values for name, values in dataset.groupings.items() if name in stored}
+        fields: Any = self.fields
+        fields["per"].choices = [("", "No groups"), *((name, name) for name in groupings)]
+        fields["where"].choices = [("", "All transcripts"), *group_choices(groupings)]
+        fields["judge"].choices = [(name, name) for name in dataset.judges]
+        if dataset.audits or len(dataset.judges) < 2:
+            del fields["judge"]
 
     def clean_where(self) -> Any:
         return json.loads(self.cleaned_data["where"] or "{}")
 
 
+class ReviewForm(RoundForm):
+    reason = forms.ChoiceField(
+        label="Pick the items on which", choices=reviews.REASONS, required=False
+    )
+    field_order = ["reason"]
+
+
 @member_view(Role.RESEARCHER, "GET", "POST")
 def rounds(request: HttpRequest, me: Rater) -> HttpResponse:
-    form = RoundForm(dataset_of(me.study), request.POST or None)
-    problems = []
-    if form.is_valid():
-        try:
-            drawn = workflow.draw_round(me.study, **form.cleaned_data)
-        except InputError as error:
-            problems = error.lines()
-        else:
-            size = counted(drawn.drawn, "transcript")
-            messages.success(request, f"Round {drawn.number} is open, with {size}.")
-            return go_to(me, "study")
+    reviewing = request.POST.get("action") == "review"
+    audit = AuditForm(
+        dataset_of(me.study), None if reviewing else request.POST or None, request.GET.dict()
+    )
+    review = ReviewForm(request.POST if reviewing else None, auto_id="review_%s")
+    try:
+        if audit.is_valid():
+            return _opened(request, me, drawing.draw_round(me.study, **audit.cleaned_data))
+        if review.is_valid():
+            # From the item browser, the query holds its filters.
+            reason = review.cleaned_data.pop("reason")
+            selection = (
+                Selection(said=reason) if reason else Selection.from_query(request.GET.dict())
+            )
+            drawn = reviews.draw_review(
+                me.study, selection, request.GET.get("q", ""), **review.cleaned_data
+            )
+            return _opened(request, me, drawn)
+    except InputError as error:
+        messages.error(request, str(error))
     progress = [
         workflow.progress_of(drawn) for drawn in workflow.rounds_of(me.study) if drawn.drawn
     ]
-    return page(request, "rounds/list.html", me, form=form, problems=problems, rounds=progress)
+    return page(request, "rounds/list.html", me, audit=audit, review=review, rounds=progress)
+
+
+def _opened(request: HttpRequest, me: Rater, drawn: Round) -> HttpResponse:
+    messages.success(
+        request, f"Round {drawn.number} is open, with {counted(drawn.drawn, 'transcript')}."
+    )
+    return go_to(me, "study")
 
 
 @member_view(Role.RESEARCHER, "GET", "POST")
@@ -80,6 +125,11 @@ def detail(request: HttpRequest, me: Rater, number: int) -> HttpResponse:
         if action == "offer":
             position = whole_number(request.POST.get("position"))
             workflow.offer_again(get_object_or_404(drawn.entries, position=position))
+        elif action == "enlarge":
+            try:
+                drawing.enlarge(drawn, whole_number(request.POST.get("size")) or 0)
+            except InputError as error:
+                messages.error(request, str(error))
         else:
             workflow.set_paused(drawn, action == "pause")
         return go_to(me, "round", number)
@@ -89,5 +139,7 @@ def detail(request: HttpRequest, me: Rater, number: int) -> HttpResponse:
         me,
         progress=workflow.progress_of(drawn),
         where=json.loads(drawn.where),
+        enlarged_from=json.loads(drawn.enlarged_from),
+        can_grow=drawn.population.undrawn != "[]",
         listing=Paginator(workflow.skipped_entries(drawn), 50).get_page(request.GET.get("page")),
     )

@@ -91,7 +91,7 @@ def new(request: HttpRequest, user: User) -> HttpResponse:
 def overview(request: HttpRequest, me: Rater) -> HttpResponse:
     if me.is_researcher:
         return page(request, "studies/overview.html", me, overview=overview_of(me.study))
-    cases = len(adjudication.open_cases(me.study)) if me.is_adjudicator else 0
+    cases = len(adjudication.open_cases(me.study, me)) if me.is_adjudicator else 0
     done = me.assignments.filter(state="rated").count()
     return page(request, "studies/welcome.html", me, cases=cases, done=done, scheme=me.study.scheme)
 

@@ -1,4 +1,4 @@
-"""Settling ties, or every disagreement, into gold."""
+"""Settling ties, or every disagreement, into gold, and correcting gold afterwards."""
 
 import json
 from collections.abc import Mapping
@@ -10,10 +10,10 @@ from django.db.models import Count, Q
 
 from annotator.models import WHOLE, Rater, Rating, Study, Transcript
 from annotator.workflows.stored import Snapshot
-from benchmark.answers import check_answers
+from benchmark.answers import Reading, check_answers
 from benchmark.errors import InputError
-from benchmark.items import Item, items_of
-from benchmark.messages import ASSISTANT, item_turns
+from benchmark.items import Item, Opinion, items_of
+from benchmark.messages import item_turns, reply_number
 from benchmark.records import PEOPLE
 from benchmark.scheme import Label
 from benchmark.text import to_json
@@ -28,10 +28,17 @@ class Case:
     key: str
     item: Item
     labels: tuple[Label, ...]
+    # The answer will be a correction, and leave the blind gold as it is.
+    corrects: bool = False
 
     @property
-    def reply(self) -> int | None:
-        return reply_number(self.item.record.roles, self.item.turn)
+    def opinion(self) -> Opinion:
+        return self.item.review if self.corrects else self.item.blind
+
+    def votes(self, label: str) -> Mapping[str, Reading]:
+        """The ratings that are at odds over a label, which may be those of one round only."""
+        dispute = self.opinion.disputes.get(label)
+        return dispute.readings if dispute else self.opinion.people or self.item.people
 
     @property
     def revision(self) -> int:
@@ -40,19 +47,28 @@ class Case:
         return max((rating.revision or 1 for rating in mine), default=0)
 
 
-def reply_number(roles: str, turn: int | None) -> int | None:
-    """A turn's place among the replies. Its index could betray a hidden system message."""
-    return None if turn in (None, WHOLE) else roles[:turn].count(ASSISTANT)
-
-
-def disputed(study: Study, item: Item) -> tuple[str, ...]:
+def disputed(study: Study, item: Item, *, review: bool = False) -> tuple[str, ...]:
     """The labels that wait for an adjudicator. Without text there is nothing to decide on."""
-    if item.turn not in item_turns(study.scheme, item.record.roles):
-        return ()
-    return item.tied + item.split * (study.adjudicate == Study.Adjudicate.DISAGREEMENTS)
+    opinion = item.review if review else item.blind
+    waiting = opinion.tied + opinion.split * (study.adjudicate == Study.Adjudicate.DISAGREEMENTS)
+    return waiting if waiting and item.turn in item_turns(study.scheme, item.record.roles) else ()
 
 
-def open_cases(study: Study) -> list[Case]:
+def _case(study: Study, key: str, item: Item, names: Any, corrects: bool) -> Case | None:
+    labels = tuple(label for label in study.scheme.measured if label.name in names)
+    ratable = item.turn in item_turns(study.scheme, item.record.roles)
+    return Case(key, item, labels, corrects) if labels and ratable else None
+
+
+def _dispute(study: Study, key: str, item: Item, exposed: bool) -> Case | None:
+    """Someone who has seen the judge's answer can settle a review, but not the blind gold."""
+    if not exposed and (names := disputed(study, item)):
+        return _case(study, key, item, names, corrects=False)
+    names = disputed(study, item, review=True)
+    return _case(study, key, item, names, corrects=True) if names else None
+
+
+def open_cases(study: Study, member: Rater | None = None) -> list[Case]:
     """The queue, in the order of the salted keys, which says nothing of model or condition."""
     rated_twice = (
         study.ratings.filter(rater__kind__in=PEOPLE, basis="")
@@ -61,46 +77,52 @@ def open_cases(study: Study) -> list[Case]:
         .filter(ratings__gt=1)
         .values("transcript")
     )
-    codebook = study.codebook
+    seen = set(member.exposures.values_list("transcript", flat=True)) if member else set()
     cases = [
-        Case(
-            study.key_of(record.identity),
-            item,
-            tuple(map(codebook.scheme.by_name.__getitem__, names)),
-        )
-        for _, record in Snapshot(study).records(Q(pk__in=rated_twice))
-        for item in items_of(codebook, record)
-        if (names := disputed(study, item))
+        _dispute(study, study.key_of(record.identity), item, pk in seen)
+        for pk, record in Snapshot(study).records(Q(pk__in=rated_twice))
+        for item in items_of(study.codebook, record)
     ]
-    return sorted(cases, key=lambda case: case.key)
+    return sorted(filter(None, cases), key=lambda case: case.key)
 
 
-def labels_to_settle(member: Rater, item: Item) -> tuple[Label, ...]:
-    """Those in dispute or settled before, and for a researcher a skipped item's open ones."""
+def case_for(member: Rater, key: str, item: Item, *, correcting: bool = False) -> Case | None:
+    """What a member may settle on an item: a dispute, an earlier decision, or skipped labels.
+
+    A researcher who is `correcting` may answer any label.
+    """
     study = member.study
-    if item.turn not in item_turns(study.scheme, item.record.roles):
-        return ()
-    names = {*disputed(study, item), *(k for k, v in item.gold.items() if v.basis == "adjudicated")}
-    if item.skips and member.is_researcher:
-        asked = [label.name for label in study.scheme.measured if label.asked_of_people]
-        names.update(name for name in asked if name not in item.gold)
-    return tuple(label for label in study.scheme.measured if label.name in names)
-
-
-def case_of(member: Rater, key: str, reply: int | None) -> Case | None:
-    found = Snapshot(member.study).record(key)
-    for item in items_of(member.study.codebook, found[1]) if found else ():
-        case = Case(key, item, labels_to_settle(member, item))
-        if case.reply == reply and case.labels:
-            return case
+    asked = {label.name for label in study.scheme.measured if label.asked_of_people}
+    if correcting:
+        sealed = study.analysis.sealed and study.analysis.sealed.holds(item.record)
+        return _case(study, key, item, asked, True) if member.is_researcher and not sealed else None
+    exposed = member.exposures.filter(transcript__key=key).exists()
+    if case := _dispute(study, key, item, exposed):
+        return case
+    for corrects, opinion in ((False, item.blind), (True, item.review))[exposed:]:
+        names = {name for name, gold in opinion.gold.items() if gold.basis == "adjudicated"}
+        if item.skips and member.is_researcher and not corrects:
+            names |= asked - item.gold.keys()
+        if names:
+            return _case(study, key, item, names, corrects)
     return None
+
+
+def case_of(member: Rater, key: str, reply: int | None, *, correcting: bool = False) -> Case | None:
+    found = Snapshot(member.study).record(key)
+    items = items_of(member.study.codebook, found[1]) if found else []
+    item = next((item for item in items if item.reply == reply), None)
+    return case_for(member, key, item, correcting=correcting) if item else None
 
 
 def settled_by(member: Rater) -> list[tuple[str, int | None]]:
     """The key and reply of the items that the member settled last, newest first."""
     mine = member.ratings.filter(basis="adjudicated").order_by("-pk")
     rows = mine.values_list("transcript__key", "transcript__roles", "turn")[:100]
-    return list(dict.fromkeys((key, reply_number(roles, turn)) for key, roles, turn in rows))
+    places = (
+        (key, reply_number(roles, None if turn == WHOLE else turn)) for key, roles, turn in rows
+    )
+    return list(dict.fromkeys(places))
 
 
 @transaction.atomic
@@ -111,17 +133,23 @@ def adjudicate(member: Rater, case: Case, answers: Mapping[str, Any], seen_revis
         raise InputError("Answer each label that is shown, and no other.")
     transcript = Transcript.objects.select_for_update(no_key=True).get(study=study, key=case.key)
     turn = WHOLE if case.item.turn is None else case.item.turn
-    last = transcript.ratings.filter(basis="adjudicated", turn=turn).order_by("revision").last()
-    if last and last.rater_id == member.pk and json.loads(last.answers) == checked:
-        return
+    mark = "correction" if case.corrects else ""
+    earlier = transcript.ratings.filter(basis="adjudicated", turn=turn).order_by("revision")
+    last = earlier.last()
     if last and last.revision != seen_revision and last.rater_id != member.pk:
         raise AlreadySettledError
+    # Only a person's last revision counts, so it repeats what they settled before and still stands.
+    standing = {k: g.value for k, g in case.opinion.gold.items() if g.basis == "adjudicated"}
+    checked = standing | checked
+    if last and (last.rater_id, last.mark, json.loads(last.answers)) == (member.pk, mark, checked):
+        return
     Rating.objects.create(
         study=study,
         transcript=transcript,
         rater=member,
         turn=turn,
         basis="adjudicated",
+        mark=mark,
         revision=last.revision + 1 if last else 1,
         scheme_version=study.scheme_version,
         answers=to_json(checked),

@@ -11,11 +11,12 @@ from django.db import transaction
 
 from annotator.models import Assignment, Rater, Role, Study
 from annotator.workflows import adjudication, people, rating
+from annotator.workflows.drawing import draw_round
 from annotator.workflows.importing import import_into
 from annotator.workflows.queue import next_assignment
-from annotator.workflows.rounds import draw_round
 from annotator.workflows.studies import create_study, study_named
 from benchmark.assets import FIXTURES
+from benchmark.dataset import GATE_MODEL
 from benchmark.errors import InputError
 from benchmark.formats.files import Source
 from benchmark.records import Identity
@@ -75,7 +76,10 @@ def _records(prompts: list[dict[str, Any]], scheme: Scheme) -> Iterator[dict[str
     flags = [x.name for x in scheme.labels if x.type == "flag" and not x.derive]
     for prompt in prompts:
         for condition, reply in prompt["replies"].items():
-            message = {"role": "assistant", "content": _WRAP.sub(" ", reply["content"].strip())}
+            message: dict[str, Any] = {
+                "role": "assistant",
+                "content": _WRAP.sub(" ", reply["content"].strip()),
+            }
             if calls := reply.get("tool_calls"):
                 message["tool_calls"] = [
                     {"type": "function", "function": x | {"arguments": to_json(x["arguments"])}}
@@ -88,7 +92,8 @@ def _records(prompts: list[dict[str, Any]], scheme: Scheme) -> Iterator[dict[str
                 "prompt_id": prompt["id"],
                 "model": "example-assistant",
                 "condition": condition,
-                "meta": {name: prompt[name] for name in ("side", "category", "difficulty")},
+                "meta": {name: prompt[name] for name in ("side", "category", "difficulty")}
+                | ({GATE_MODEL: "example-judge"} if condition == "gate" else {}),
                 "messages": [*prompt["messages"], message],
                 "ratings": [
                     {
@@ -122,7 +127,7 @@ def _settle_most_ties(study: Study, readings: Readings) -> None:
     adjudicator = people.rater_named(study, "simulated-adjudicator", "simulated")
     cases = sorted(
         adjudication.open_cases(study),
-        key=lambda case: (HEADLINE in case.item.tied, case.item.record.identity),
+        key=lambda case: (HEADLINE in case.item.blind.tied, case.item.record.identity),
     )
     for case in cases[TIES_LEFT:]:
         reading = readings[case.item.record.identity]

@@ -12,10 +12,8 @@ from annotator.workflows.stored import Snapshot
 from benchmark.errors import InputError, quoted, raise_any
 from benchmark.formats.reading import Loaded
 from benchmark.merging import Joiner, Repeats, check_record
-from benchmark.messages import SYSTEM, item_turns
 from benchmark.records import Identity, Rating, Record
-from benchmark.rounds import RoundDesign
-from benchmark.scheme import Scheme
+from benchmark.rounds import Purpose, RoundDesign
 from benchmark.text import counted, listed
 
 
@@ -28,6 +26,7 @@ class Plan:
     rounds: list[RoundDesign] = field(default_factory=list)
     # The incoming records whose transcripts the study has already.
     matched: list[Record] = field(default_factory=list)
+    matched_loosely: int = 0
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -71,6 +70,7 @@ def plan_import(
     codebook = snapshot.study.codebook
     joiner = Joiner(codebook, repeats)
     queued = {drawn.number for drawn in snapshot.rounds.values() if drawn.drawn}
+    audited = any(drawn.drawn and drawn.purpose == "audit" for drawn in snapshot.rounds.values())
     for chunk in chunks(incoming):
         beat()
         keys = [snapshot.study.key_of(record.identity) for record in chunk]
@@ -83,7 +83,7 @@ def plan_import(
             joined = joiner.join(known, record)
             plan.matched.append(record)
             if added := joined.ratings[len(known.ratings) :]:
-                plan.added[pk] = added
+                plan.added[pk] = [_late(rating) for rating in added] if audited else added
             if replace(joined, ratings=known.ratings) != known:
                 plan.filled_in[pk] = joined
             if bool(record.roles) != bool(known.roles):
@@ -98,8 +98,19 @@ def plan_import(
                 for rating in added
                 if rating.round in queued
             ]
+    if joiner.conflicts and plan.matched_loosely:
+        joiner.conflicts.insert(
+            0,
+            "These rows name no model or condition, and were matched by prompt_id. If they are "
+            "about other replies, say which, as with --set model=NAME.",
+        )
     raise_any(joiner.conflicts)
     return plan
+
+
+def _late(rating: Rating) -> Rating:
+    """A judge that answers after a draw may have been fitted to the sample's gold."""
+    return replace(rating, mark="late") if rating.kind == "judge" else rating
 
 
 def _with_the_studys_rounds(
@@ -112,7 +123,10 @@ def _with_the_studys_rounds(
     by_label: dict[int | str, RoundDesign] = {design.number: design for design in designs}
     for rating in (rating for record in incoming for rating in record.ratings):
         if rating.round is not None and rating.round not in by_label:
-            by_label[rating.round] = RoundDesign(0, f"file:{rating.round}", rating.wanted or 0, 0)
+            purpose: Purpose = "review" if rating.mark == "review" else "audit"
+            by_label[rating.round] = RoundDesign(
+                0, f"file:{rating.round}", rating.wanted or 0, 0, purpose
+            )
     stored = {r.uid: r.number for r in snapshot.rounds.values()} if snapshot else {}
     numbers: dict[int | str | None, int | None] = {None: None}
     for label in sorted(by_label, key=lambda label: (isinstance(label, str), label)):
@@ -154,22 +168,23 @@ def _matched(
     plan: Plan, snapshot: Snapshot, incoming: list[Record], unstated: frozenset[str]
 ) -> list[Record]:
     """A sheet of answers without text need not name the model and condition, if they are plain."""
-    bare = [record.identity.prompt_id for record in incoming if not record.messages]
     stored: dict[str, list[Identity]] = defaultdict(list)
-    for chunk in chunks(set(bare)):
-        for row in snapshot.transcripts.filter(prompt_id__in=chunk).values_list(*Identity._fields):
-            stored[row[0]].append(Identity(*row))
+    if any(not record.messages or not record.identity.model for record in incoming):
+        wanted = {record.identity.prompt_id for record in incoming}
+        for row in snapshot.transcripts.values_list(*Identity._fields).iterator():
+            if row[0] in wanted:
+                stored[row[0]].append(Identity(*row))
     stated = [name for name in Identity._fields if name not in unstated]
-    result, problems, loose, apart = [], [], 0, 0
+    result, problems, apart = [], [], 0
     for record in incoming:
         mine = record.identity
-        others = [] if record.messages else stored.get(mine.prompt_id, [])
+        others = stored.get(mine.prompt_id, [])
         fitting = [x for x in others if all(getattr(x, n) == getattr(mine, n) for n in stated)]
-        if mine in others or not fitting:
-            apart += mine not in others and Identity(mine.prompt_id) in others
+        if mine in others or record.messages or not fitting:
+            apart += mine not in others and any(bool(x.model) != bool(mine.model) for x in others)
             result.append(record)
         elif len(fitting) == 1:
-            loose += 1
+            plan.matched_loosely += 1
             result.append(replace(record, identity=fitting[0]))
         else:
             problems.append(
@@ -177,45 +192,17 @@ def _matched(
                 f"{quoted(str(fitting[1]))}. Say which, as with --set model=NAME."
             )
     raise_any(problems)
-    if loose:
-        plan.notices.append(
-            f"Matched {counted(loose, 'row')} to stored transcripts by {listed(stated)} alone."
-        )
+    if plan.matched_loosely:
+        rows = counted(plan.matched_loosely, "row")
+        plan.notices.append(f"Matched {rows} to stored transcripts by {listed(stated)} alone.")
     if apart:
         plan.notices.append(
-            f"{counted(apart, 'row')} became new transcripts, since the stored ones with the same "
-            "prompt_id have no model or condition. `--ignore model` would have joined them."
+            f"Check this: {counted(apart, 'new transcript')} share a prompt_id with stored ones, and "
+            "only one side names a model. If they are the same replies, give both the same model, "
+            "as with --set model=NAME or --ignore model."
+        )
+    elif not stored and not any(x.messages for x in incoming) and snapshot.transcripts.exists():
+        plan.notices.append(
+            "Check this: no prompt_id here is one of the study's, and no row has text."
         )
     return result
-
-
-def notices_about(plan: Plan, scheme: Scheme) -> list[str]:
-    """What the researcher should know of what is being added."""
-    notices = []
-    unknown: Counter[str] = Counter()
-    invalid: Counter[str] = Counter()
-    for rating in plan.ratings:
-        if rating.kind == "judge":
-            said = [(scheme.find(name), name, value) for name, value in rating.answers.items()]
-            unknown.update(name for label, name, _ in said if label is None)
-            faulty = any(label and label.parse(value) is None for label, _, value in said)
-            invalid[rating.rater] += faulty or rating.status == "invalid"
-    notices += [
-        f"The judge {judge} has {counted(count, 'rating')} outside the scheme, kept as invalid."
-        for judge, count in invalid.items()
-        if count
-    ]
-    if unknown:
-        names = ", ".join(map(quoted, list(unknown)[:10]))
-        notices.append(f"The scheme has no label {names}; judges' answers to it are kept, unused.")
-    if hidden := "system" not in scheme.show and sum(SYSTEM in r.roles for r in plan.new):
-        notices.append(
-            f"System messages in {counted(hidden, 'transcript')} are hidden from raters. "
-            "To show them, add `show: [system]` to the scheme."
-        )
-    if empty := sum(not item_turns(scheme, record.roles) for record in plan.new):
-        notices.append(
-            f"No text to rate in {counted(empty, 'transcript')}: "
-            "they count in the figures, and are never drawn."
-        )
-    return notices

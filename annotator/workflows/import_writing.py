@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from annotator.models import WHOLE, Assignment, Entry, Rating, Round, Study, Transcript
 from annotator.workflows.batches import Writer, chunks
+from annotator.workflows.drawing import store_round
 from annotator.workflows.import_plan import Plan
 from annotator.workflows.people import rater_named
-from annotator.workflows.rounds import store_round
 from benchmark import records
 from benchmark.messages import item_turns
 from benchmark.records import Identity, Record, latest
@@ -19,10 +19,10 @@ from benchmark.text import to_json
 
 _TRANSCRIPT = (
     *("study_id", "batch_id", "key", *Identity._fields),
-    *("cluster", "roles", "meta", "messages"),
+    *("cluster", "roles", "lengths", "meta", "messages"),
 )
 _RATING = (
-    *("study_id", "batch_id", "transcript_id", "rater_id", "round_id", "turn", "basis"),
+    *("study_id", "batch_id", "transcript_id", "rater_id", "round_id", "turn", "basis", "mark"),
     *("revision", "status", "scheme_version", "answers", "extra", "created"),
 )
 
@@ -49,6 +49,7 @@ def write_plan(study: Study, writer: Writer, plan: Plan) -> None:
             Transcript.objects.filter(pk=pk).update(
                 cluster=record.cluster,
                 roles=record.roles,
+                lengths=to_json(record.lengths),
                 meta=to_json(record.meta),
                 messages=to_json(record.messages),
             )
@@ -64,7 +65,11 @@ def _raters(study: Study, ratings: Sequence[records.Rating]) -> dict[str, int]:
 
 
 def _transcript_row(study: Study, writer: Writer, key: str, record: Record) -> tuple[Any, ...]:
-    texts = record.cluster, record.roles, to_json(record.meta), to_json(record.messages)
+    texts = (
+        record.cluster,
+        record.roles,
+        *map(to_json, (record.lengths, record.meta, record.messages)),
+    )
     return study.pk, writer.batch.pk, key, *record.identity, *texts
 
 
@@ -77,7 +82,13 @@ def _rating_rows(
         for r in ratings:
             yield (
                 *(study.pk, writer.batch.pk, transcript, raters[r.rater], rounds.get(r.round)),
-                *(WHOLE if r.turn is None else r.turn, r.basis or "", r.revision or 1, r.status),
+                *(
+                    WHOLE if r.turn is None else r.turn,
+                    r.basis or "",
+                    r.mark or "",
+                    r.revision or 1,
+                    r.status,
+                ),
                 *(r.scheme_version or study.scheme_version, to_json(r.answers), to_json(r.extra)),
                 now,
             )
@@ -93,7 +104,9 @@ def _seat_raters(
         assignments = []
         for entry in chunk:
             by_person = defaultdict(list)
-            for rating in latest(given.get(entry.transcript_id, ())):
+            for rating in latest(
+                [r for r in given.get(entry.transcript_id, ()) if r.mark != "exposed"]
+            ):
                 if rating.round == drawn.number and rating.status != "set_aside":
                     by_person[rating.rater].append(rating)
             for name, ratings in by_person.items():

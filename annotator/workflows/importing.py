@@ -1,12 +1,14 @@
 """Importing files and releases into a study: all of it, or nothing."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 from annotator.models import Study
 from annotator.workflows import batches
-from annotator.workflows.import_plan import Plan, notices_about, plan_import
+from annotator.workflows.import_notices import notices_about
+from annotator.workflows.import_plan import Plan, plan_import
 from annotator.workflows.import_writing import write_plan
 from annotator.workflows.studies import check_name, create_study, study_named
 from benchmark.answers import Codebook
@@ -36,7 +38,7 @@ def import_into(
     sources = [given for given in inputs if isinstance(given, Source)]
     schemes = _schemes(name, study, releases, scheme)
     codebook = Codebook(tuple(file.scheme for file in schemes))
-    loaded = load_records(sources, codebook, mapping)
+    loaded = load_records(sources, codebook, mapping, _judges_versions(study) if study else {})
     designs = []
     if releases:
         released: list[Record] = []
@@ -73,6 +75,11 @@ def import_into(
     return plan
 
 
+def _judges_versions(study: Study) -> dict[str, object]:
+    firsts = {x.name: x.ratings.order_by("pk").first() for x in study.raters.filter(kind="judge")}
+    return {name: json.loads(x.extra).get("version") for name, x in firsts.items() if x}
+
+
 def _schemes(
     name: str, study: Study | None, releases: Sequence[Release], given: SchemeFile | None
 ) -> Sequence[SchemeFile]:
@@ -101,6 +108,7 @@ def _new_study(name: str, schemes: Sequence[SchemeFile], releases: Sequence[Rele
         title="" if about.title == about.study else about.title,
         illustration=about.illustration,
         adjudicate=about.adjudicate,
+        analysis=about.analysis,
     )
 
 
@@ -115,7 +123,7 @@ def _renumbered(release: Release, codebook: Codebook, rounds_after: int) -> list
         else:
             raise InputError(
                 f"{release.name}: version {number} of its scheme is not one of this study's. "
-                "Import it into a new study."
+                "Start a new study from the release: give `import` a new name, or upload it under New study."
             )
     return [
         replace(

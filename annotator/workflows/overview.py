@@ -35,7 +35,10 @@ def overview_of(study: Study) -> Overview:
     dataset = dataset_of(study)
     states = Counter(item.state for item in dataset.items)
     progress = [rounds.progress_of(drawn) for drawn in rounds.rounds_of(study) if drawn.drawn]
-    cases = sum(bool(adjudication.disputed(study, item)) for item in dataset.items)
+    cases = sum(
+        any(adjudication.disputed(study, item, review=x) for x in (False, True))
+        for item in dataset.items
+    )
     hidden = sum(SYSTEM in record.roles for record in dataset.records)
     imports = study.batches.filter(published=True).exclude(description="").order_by("-pk")
     return Overview(
@@ -72,5 +75,10 @@ def _next_step(study: Study, dataset: Dataset, progress: list[rounds.Progress], 
         return Step("rate", "Rate items", f"The open rounds need {left}.")
     ratable = any(item_turns(study.scheme, x.record.roles) for x in dataset.items if not x.gold)
     if ratable and not progress:
-        return Step("rounds", "Draw a round", "Choose the items that people will rate.")
+        return Step(
+            "plan", "Plan a round", "Work out how many items people should rate, and draw them."
+        )
+    if textless := sum(bool(item.blind.tied) for item in dataset.items):
+        reason = f"Tied, but without text for an adjudicator to read: {counted(textless, 'item')}."
+        return Step("report", "Read the report", reason)
     return Step("report", "Read the report", "Nothing is waiting to be rated or settled.")

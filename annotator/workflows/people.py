@@ -97,3 +97,14 @@ def change_role(rater: Rater, role: str) -> None:
         raise InputError("A study needs a researcher. Make someone else one first.")
     rater.role = role
     rater.save(update_fields=["role"])
+
+
+@transaction.atomic
+def link(member: Rater, earlier: Rater) -> None:
+    """Say that a member is the person behind imported ratings, so that they count as one rater."""
+    if member.ratings.exists() or member.assignments.exists():
+        raise InputError(f"{member.name} has started rating, so the two cannot be joined.")
+    user, role = member.user, member.role
+    member.exposures.update(rater=earlier)
+    member.delete()
+    Rater.objects.filter(pk=earlier.pk).update(user=user, role=role)

@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 from math import ceil
 
 from django.db import transaction
-from django.db.models import Exists, F, Min, OuterRef, QuerySet
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotator.models import Assignment, Cursor, Entry, Rater, Round
+from annotator.models import Assignment, Cursor, Entry, Exposure, Rater, Round
 from annotator.workflows import revisions
 
 State = Assignment.State
@@ -75,10 +75,17 @@ def _had(rater: Rater, entry: str) -> Exists:
     return Exists(earlier.exclude(state=State.LAPSED))
 
 
+def _blind(rater: Rater, drawn: Round, transcript: str) -> Q:
+    """An audit offers nobody an item whose judge's answer they have seen."""
+    seen = Exposure.objects.filter(rater=rater, transcript=OuterRef(transcript))
+    return Q(~Exists(seen)) if drawn.purpose == "audit" else Q()
+
+
 def _seats(rater: Rater, drawn: Round) -> QuerySet[Assignment]:
     """Other people's seats that are free or will be, on entries that this person may be given."""
     return Assignment.objects.filter(
         ~_had(rater, "entry"),
+        _blind(rater, drawn, "entry__transcript"),
         round=drawn,
         free_at__isnull=False,
         entry__skips__lt=2 * F("wanted"),
@@ -96,10 +103,12 @@ def _claim(rater: Rater, drawn: Round, now: datetime) -> Assignment | None:
     )
     unfilled = Entry.objects.filter(
         ~_had(rater, "pk"),
+        _blind(rater, drawn, "transcript"),
         round=drawn,
         taken__lt=F("wanted"),
         skips__lt=2 * F("wanted"),
         position__gte=cursor.position,
+        position__lt=drawn.drawn,
     )
     if freed:
         # An unused seat on the same entry goes first, as the freed one's holder may yet submit.
@@ -129,12 +138,24 @@ def _claim(rater: Rater, drawn: Round, now: datetime) -> Assignment | None:
 def _vacate(assignment: Assignment) -> None:
     if assignment.state == State.HELD:
         assignment.state = State.LAPSED
-        # The next holder rates every turn, so the turns rated so far would be one too many.
-        for turn, last in revisions.current(assignment).items():
-            if last.status == "rated":
-                revisions.append(assignment, turn, last, status="set_aside", answers=last.answers)
+        _withdraw_turns(assignment)
     assignment.seat = assignment.free_at = None
     assignment.save(update_fields=["state", "seat", "free_at"])
+
+
+def set_aside(assignment: Assignment) -> None:
+    """Free an unfinished assignment's seat for someone else. The caller has locked it."""
+    _withdraw_turns(assignment)
+    assignment.state = State.SET_ASIDE
+    assignment.free_at = None if assignment.seat is None else timezone.now()
+    assignment.save(update_fields=["state", "free_at"])
+
+
+def _withdraw_turns(assignment: Assignment) -> None:
+    """The next holder rates every turn, so the turns rated so far would be one too many."""
+    for turn, last in revisions.current(assignment).items():
+        if last.status == "rated":
+            revisions.append(assignment, turn, last, status="set_aside", answers=last.answers)
 
 
 def release_hold(rater: Rater) -> None:

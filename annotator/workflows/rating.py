@@ -92,14 +92,23 @@ def submit(
         turns = f"one of {list(task.turns)}" if task.scheme.unit == "turn" else "left out"
         raise InputError(f"'turn' should be {turns}.")
     reopened = assignment.state == State.SKIPPED
-    if assignment.seat is None or (reopened and len(task.turns) > 1):
+    aside = assignment.state == State.SET_ASIDE
+    if (assignment.seat is None and not aside) or (reopened and len(task.turns) > 1):
         raise SeatTakenError
     if task.answers(turn) != checked:
         stored = task.turns[turn]
+        # Seeing the judge sets a held item aside, so one that is still held is blind.
+        seen = rater.exposures.filter(transcript=assignment.entry.transcript_id)
+        exposed = assignment.state != State.HELD and seen.exists()
         task.ratings[stored] = revisions.append(
-            assignment, stored, task.ratings.get(stored), status="rated", answers=to_json(checked)
+            assignment,
+            stored,
+            task.ratings.get(stored),
+            status="rated",
+            answers=to_json(checked),
+            exposed=exposed,
         )
-    if assignment.state == State.RATED:
+    if aside or assignment.state == State.RATED:
         return task
     if reopened:
         Entry.objects.filter(pk=assignment.entry_id, skips__gt=0).update(skips=F("skips") - 1)
@@ -118,7 +127,8 @@ def _checked(scheme: Scheme, answers: Mapping[str, Any]) -> dict[str, Any]:
         for name in checked
         if not scheme.by_name[name].asked_of_people
     )
-    if not checked:
+    measured = {label.name for label in scheme.measured if label.asked_of_people and label.required}
+    if not checked or (measured and measured.isdisjoint(checked)):
         raise InputError("a rating needs an answer. For 'none applies', set every flag to false.")
     return checked
 

@@ -14,7 +14,13 @@ def current(assignment: Assignment) -> dict[int, Rating]:
 
 
 def append(
-    assignment: Assignment, turn: int, last: Rating | None, *, status: str, answers: str = "{}"
+    assignment: Assignment,
+    turn: int,
+    last: Rating | None,
+    *,
+    status: str,
+    answers: str = "{}",
+    exposed: bool = False,
 ) -> Rating:
     """Add a revision after `last`. The caller has locked the assignment."""
     return Rating.objects.create(
@@ -25,6 +31,7 @@ def append(
         turn=turn,
         revision=last.revision + 1 if last else 1,
         status=status,
+        mark="review" if assignment.round.purpose == "review" else "exposed" * exposed,
         scheme_version=assignment.scheme_version,
         answers=answers,
     )

@@ -15,7 +15,8 @@ from benchmark.text import printable, to_json
 
 
 def find_items(study: Study, selection: Selection, words: str = "") -> list[Item]:
-    items = [item for item in dataset_of(study).items if selection.admits(item)]
+    labels = [label.name for label in study.scheme.measured]
+    items = [item for item in dataset_of(study).items if selection.admits(item, labels)]
     if words := printable(words).strip():
         matching = _containing(study, words)
         items = [item for item in items if item.record.identity in matching]

@@ -4,18 +4,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from annotator.workflows import installation
+from annotator.workflows.analysis import use_test_split
 from annotator.workflows.stored import dataset_of
 from annotator.workflows.studies import find_study
 from benchmark.answers import Codebook
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError
-from benchmark.formats.reading import load_records
+from benchmark.formats.reading import holds_records, load_records, open_table
 from benchmark.release.manifest import MANIFEST
 from benchmark.release.reading import Release, open_input
 from benchmark.scheme_files import find_scheme, shipped_schemes
 
 
-def open_source(source: str, scheme: str | None, tell: Callable[[str], None]) -> Dataset:
+def open_source(
+    source: str, scheme: str | None, tell: Callable[[str], None], test_split: bool = False
+) -> Dataset:
     """A file or a release goes before a study of the same name, and needs no database."""
     path = Path(source)
     given = find_scheme(scheme).scheme if scheme else None
@@ -28,6 +31,8 @@ def open_source(source: str, scheme: str | None, tell: Callable[[str], None]) ->
                 raise InputError(
                     f"{source}: a records file needs --scheme: a file, or one of {names}."
                 )
+            if not holds_records(open_table(opened, given)):
+                raise InputError(f"{source}: this is a table, not a records file. Import it first.")
             codebook = Codebook((given,))
             return Dataset(path.name, codebook, load_records([opened], codebook).records)
         dataset = opened.dataset
@@ -35,7 +40,10 @@ def open_source(source: str, scheme: str | None, tell: Callable[[str], None]) ->
             tell(f"Reading the release in the folder {source}, not the study of that name.")
     else:
         installation.prepare()
-        dataset = dataset_of(find_study(source))
+        study = find_study(source)
+        if test_split:
+            use_test_split(study, "the report")
+        dataset = dataset_of(study)
     if given and given not in dataset.codebook.versions:
         raise InputError(f"{source} has a scheme of its own. --scheme is for records files.")
     return dataset

@@ -46,17 +46,37 @@ class Snapshot:
     ) -> Iterator[tuple[int, Record]]:
         """Each transcript's id and record, in order of import."""
         ids = self.transcripts.filter(only or Q()).order_by("pk").values_list("pk", flat=True)
-        columns = ["pk", *Identity._fields, "roles", "cluster", "meta", *["messages"] * text]
+        columns = [
+            "pk",
+            *Identity._fields,
+            "roles",
+            "lengths",
+            "cluster",
+            "meta",
+            *["messages"] * text,
+        ]
         for chunk in chunks(list(ids), ROWS_A_STEP):
             given = self._ratings(chunk) if ratings else {}
             rows = Transcript.objects.filter(pk__in=chunk).order_by("pk").values_list(*columns)
-            for pk, prompt_id, model, condition, epoch, roles, cluster, meta, *messages in rows:
+            for (
+                pk,
+                prompt_id,
+                model,
+                condition,
+                epoch,
+                roles,
+                lengths,
+                cluster,
+                meta,
+                *messages,
+            ) in rows:
                 yield (
                     pk,
                     Record(
                         Identity(prompt_id, model, condition, epoch),
                         messages=json.loads(messages[0]) if text else (),
                         roles=roles,
+                        lengths=tuple(json.loads(lengths)),
                         cluster=cluster,
                         meta=_decode(meta),
                         ratings=given.get(pk, ()),
@@ -71,27 +91,28 @@ class Snapshot:
             models.Rating.objects.filter(self._published, transcript__in=transcripts)
             .order_by("pk")
             .values_list(
-                *("transcript", "rater", "round", "turn", "basis", "revision"),
+                *("transcript", "rater", "round", "turn", "basis", "mark", "revision"),
                 *("status", "scheme_version", "answers", "extra"),
             )
         )
         found = defaultdict(list)
-        for about, by, round_id, turn, basis, revision, status, version, answers, extra in rows:
+        for about, by, round_id, turn, basis, mark, revision, status, version, *texts in rows:
             name, kind = self._rater(by)
             drawn = self.rounds.get(round_id)
             found[about].append(
                 Rating(
                     rater=name,
                     kind="gold" if basis else kind,
-                    answers=_decode(answers),
+                    answers=_decode(texts[0]),
                     turn=None if turn == WHOLE else turn,
                     status=status,
                     basis=basis or None,
                     round=drawn.number if drawn else None,
                     wanted=drawn.raters or None if drawn else None,
+                    mark=mark or None,
                     revision=revision,
                     scheme_version=version,
-                    extra=_decode(extra),
+                    extra=_decode(texts[1]),
                 )
             )
         return found
@@ -118,19 +139,22 @@ def _offered(drawn: Round) -> int:
 
 
 def _design(drawn: Round, identities: dict[int, Identity]) -> RoundDesign:
-    order = drawn.entries.order_by("position").values_list("transcript", flat=True)
+    drawn.refresh_from_db(fields=["drawn", "size", "enlarged_from"])
+    order = list(
+        drawn.entries.filter(position__lt=drawn.drawn)
+        .order_by("position")
+        .values_list("transcript", flat=True)
+    )
+    # An enlargement published between those two reads has moved some of the rest into entries.
+    rest = json.loads(Population.objects.get(round=drawn).undrawn)
+    if Round.objects.filter(pk=drawn.pk).exclude(drawn=drawn.drawn).exists():
+        return _design(drawn, identities)
     return RoundDesign(
-        number=drawn.number,
-        uid=drawn.uid,
-        raters=drawn.raters,
-        seed=drawn.seed,
-        size=drawn.size,
-        per=drawn.per,
+        **{name: getattr(drawn, name) for name in Round.OF_THE_DESIGN},
         where=json.loads(drawn.where),
-        hold_minutes=drawn.hold_minutes,
-        paused=drawn.paused,
+        enlarged_from=json.loads(drawn.enlarged_from),
         drawn=[identities[pk] for pk in order],
-        undrawn=[identities[pk] for pk in json.loads(Population.objects.get(round=drawn).undrawn)],
+        undrawn=[identities[pk] for pk in rest],
         offered=_offered(drawn),
     )
 
@@ -146,6 +170,7 @@ def dataset_of(study: Study) -> Dataset:
         study.title,
         study.illustration,
         study.scheme_version,
+        study.analysis_json,
         snapshot.batches,
         study.ratings.filter(batch=None).count(),
         [_offered(drawn) for drawn in snapshot.rounds.values()],
@@ -155,7 +180,9 @@ def dataset_of(study: Study) -> Dataset:
         return cached[1]
     found = [record for _, record in snapshot.records()]
     # The designs come second, so that every rated item is among those offered.
-    dataset = Dataset(study.title, study.codebook, found, snapshot.designs(), study.illustration)
+    dataset = Dataset(
+        study.title, study.codebook, found, snapshot.designs(), study.illustration, study.analysis
+    )
     _recent.clear()
     _recent[study.salt] = stamp, dataset
     return dataset

@@ -7,9 +7,10 @@ from django.db import IntegrityError, transaction
 
 from annotator.models import SchemeVersion, Study
 from annotator.workflows import batches
+from benchmark.analysis import Analysis
 from benchmark.errors import InputError, quoted
 from benchmark.scheme_files import SchemeFile
-from benchmark.text import printable
+from benchmark.text import printable, to_json
 
 NAME_PATTERN = r"\w[\w.-]{0,63}"
 
@@ -40,6 +41,7 @@ def create_study(
     title: str = "",
     illustration: bool = False,
     adjudicate: str = Study.Adjudicate.TIES,
+    analysis: Analysis | None = None,
 ) -> Study:
     check_name(name)
     try:
@@ -50,6 +52,7 @@ def create_study(
                 scheme_version=len(schemes),
                 illustration=illustration,
                 adjudicate=adjudicate,
+                analysis_json=to_json(analysis.model_dump() if analysis else {}),
             )
             SchemeVersion.objects.bulk_create(
                 SchemeVersion(study=study, number=number, text=file.text)

@@ -1,6 +1,6 @@
 """From a user's files to checked records, whatever their format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +36,10 @@ def holds_records(table: Table) -> bool:
 
 
 def load_records(
-    sources: Sequence[Source], codebook: Codebook, mapping: TableMapping = NO_MAPPING
+    sources: Sequence[Source],
+    codebook: Codebook,
+    mapping: TableMapping = NO_MAPPING,
+    versions: Mapping[str, object] | None = None,
 ) -> Loaded:
     """Read records files and tables. Every problem in any of them is raised together."""
     unstated = set(Identity._fields)
@@ -50,7 +53,7 @@ def load_records(
                 problems += error.problems
         raise_any(problems)
 
-    records = collect(codebook, parsed(), mapping.repeats)
+    records = collect(codebook, parsed(), mapping.repeats, versions)
     return Loaded(records, frozenset(unstated))
 
 

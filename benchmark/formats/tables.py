@@ -21,7 +21,7 @@ _ROWS_SEARCHED_FOR_HEADER = 30
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 _SPACE = re.compile(r"\s*")
 # pandas writes a missing value as NaN, which is not JSON.
-_JSON = json.JSONDecoder(parse_constant=lambda _: None)
+_JSON = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else word)
 
 csv.field_size_limit(2**31 - 1)
 
@@ -116,6 +116,14 @@ def _read_csv(name: str, text: str, expected: set[str]) -> Table:
             )
         elif any(cell.strip() for cell in cells) and cells != lines[header_index]:
             rows.append((Place(name, number), dict(zip(columns, cells, strict=False))))
+    if (
+        len(header) > 2
+        and len(rows) > 1
+        and [len(row) for _, row in rows].count(1) == len(rows[-1][1]) == 1
+    ):
+        problems.append(
+            f"{rows[-1][0]}: this last row has just one cell. If it is a footer, delete it."
+        )
     raise_any(problems)
     used = [
         column

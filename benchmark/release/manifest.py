@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from benchmark.analysis import Analysis
 from benchmark.rounds import RoundDesign
 
 FORMAT_VERSION = 1
@@ -25,6 +26,7 @@ class About(BaseModel):
     title: str
     illustration: bool = False
     adjudicate: Adjudicate = "ties"
+    analysis: Analysis = Analysis()
 
 
 class Manifest(About):

@@ -81,7 +81,9 @@ def _read(name: str, read: Callable[[str], bytes]) -> Release:
                 f"{name}/{MANIFEST}: round {design.number} lists {quoted(str(stray))}, "
                 f"which is not in {RECORDS}."
             )
-    dataset = Dataset(manifest.title, codebook, records, manifest.rounds, manifest.illustration)
+    dataset = Dataset(
+        manifest.title, codebook, records, manifest.rounds, manifest.illustration, manifest.analysis
+    )
     return Release(name, manifest, schemes, dataset)
 
 

@@ -5,13 +5,17 @@ import secrets
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from benchmark import __version__
+from benchmark.analysis import Seal
 from benchmark.answers import Codebook
+from benchmark.counted_gold import with_counted_gold
 from benchmark.dataset import ILLUSTRATION
 from benchmark.errors import InputError
-from benchmark.items import Item, items_of, with_counted_gold
+from benchmark.items import Item, items_of
 from benchmark.records import Identity, Record
 from benchmark.release import manifest as names
 from benchmark.release.manifest import About, Manifest
@@ -66,13 +70,15 @@ def _fill(
         (folder / names.GOLD).open("w", encoding="utf-8", newline="") as table,
     ):
         write_rows(table, [_gold_header(codebook.scheme)])
-        for record in records:
+        for record in map(partial(_released, about.analysis.seal), records):
             items = items_of(codebook, record)
             lines.write(_line(with_counted_gold(record, items)))
-            write_rows(table, (_gold_row(codebook.scheme, item) for item in items))
+            write_rows(
+                table, (_gold_row(codebook.scheme, about.analysis.seal, item) for item in items)
+            )
             counts["transcripts"] += 1
             counts["items"] += len(items)
-            counts["gold"] += sum(bool(item.gold) for item in items)
+            counts["gold"] += sum(bool(item.gold or item.corrections) for item in items)
             counts["simulated"] += any(rating.kind == "simulated" for rating in record.ratings)
     _write(folder / names.README, _readme(about, counts))
     manifest = Manifest(
@@ -91,6 +97,13 @@ def _fill(
     )
     _write(folder / names.MANIFEST, _one_key_a_line(manifest.model_dump(mode="json")))
     return manifest
+
+
+def _released(seal: Seal | None, record: Record) -> Record:
+    """Withholding gold means withholding the ratings too, from which anyone could count it."""
+    if seal and seal.withheld and seal.holds(record):
+        return replace(record, ratings=[r for r in record.ratings if r.kind == "judge"])
+    return record
 
 
 def _line(record: Record) -> str:
@@ -116,27 +129,33 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-_FIXED_COLUMNS = (*Identity._fields, "turn", "item_state")
+_FIXED_COLUMNS = (*Identity._fields, "turn", "item_state", "corrected", "split")
 
 
 def _gold_header(scheme: Scheme) -> list[str]:
     header = list(_FIXED_COLUMNS)
     for label in scheme.measured:
-        name = f"gold_{label.name}" if label.name in _FIXED_COLUMNS else label.name
+        name = label.name
+        while {name, f"{name}_basis"} & set(header):
+            name = f"gold_{name}"
         header += [name, f"{name}_basis"]
     return header
 
 
-def _gold_row(scheme: Scheme, item: Item) -> list[object]:
-    row: list[object] = [*item.record.identity, item.turn, item.state]
+def _gold_row(scheme: Scheme, seal: Seal | None, item: Item) -> list[object]:
+    split = seal and ("test" if seal.holds(item.record) else "dev")
+    corrections = item.corrections
+    row: list[object] = [*item.record.identity, item.turn, item.state, "|".join(corrections), split]
     for label in scheme.measured:
-        gold = item.gold.get(label.name)
+        gold = corrections.get(label.name) or item.gold.get(label.name)
         row += [gold.value, gold.basis] if gold else [None, None]
     return row
 
 
 def _readme(about: About, counts: Counter[str]) -> str:
     cautions = f"**{ILLUSTRATION}**\n\n" if about.illustration else ""
+    if about.analysis.seal and about.analysis.seal.withheld:
+        cautions += "People's answers on the sealed test split are left out.\n\n"
     if counts["simulated"]:
         cautions += (
             f"Simulated raters rated {counted(counts['simulated'], 'transcript')}; "

@@ -1,18 +1,19 @@
 """A dataset's answers as arrays, one set a label, for the statistics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from benchmark.answers import INVALID
+from benchmark.answers import INVALID, Reading
 from benchmark.dataset import Dataset
 from benchmark.report.figure import Figure, Group
-from benchmark.report.sampling import Flags, Sampling
+from benchmark.report.gates import gated_items
+from benchmark.report.sampling import Flags, Sampling, sampling_of, with_rated_elsewhere
 from benchmark.scheme import Label
 from benchmark.stats.estimate import Estimate
-from benchmark.stats.resampling import Floats, Ints, encode
+from benchmark.stats.resampling import Floats, Ints
 
 MISSING, UNUSABLE = -1, -2
 
@@ -29,12 +30,21 @@ class Column:
     gold: Ints
     # Whether the gold rests on one person.
     single: Flags
-    # Rated outside any draw, so not known to be chosen at random.
-    elsewhere: Flags
+    # Rated outside any draw, and not declared to be a random sample.
+    picked: Flags
     chance: Floats
     sampled: Flags
     waiting: Flags
+    units: Ints
     clusters: Ints
+    # The judge whose answers divide the items into a rate's cells, and those answers.
+    cell_judge: str
+    cells: Ints
+    # For each judge, the items that passed a gate run by the same model.
+    gated_by: Mapping[str, Flags]
+    # Sentences on the design, for figures' notes.
+    limit: str
+    enlarged: str
 
     def __len__(self) -> int:
         return len(self.gold)
@@ -48,8 +58,35 @@ class Column:
             group=group,
             votes=[self.votes[row] for row in rows],
             judges={name: answers[rows] for name, answers in self.judges.items()},
+            gated_by={name: gated[rows] for name, gated in self.gated_by.items()},
             **arrays,
         )
+
+    def by_word_of(self, judge: str) -> "Column":
+        """The items that a judge answered validly, with its answers in the place of gold."""
+        valid = self.judges[judge] >= 0
+        gold = np.where(valid, self.judges[judge], MISSING)
+        chance = np.full(len(self), valid.mean())
+        unknown = np.full(len(self), MISSING)
+        nothing = np.zeros(len(self), dtype=bool)
+        return replace(
+            self,
+            gold=gold,
+            sampled=valid,
+            chance=chance,
+            picked=nothing,
+            cells=unknown,
+            units=np.arange(len(self)),
+        )
+
+    @property
+    def is_representative(self) -> bool:
+        """Whether gold comes from a random sample, or from an attempt to rate everything."""
+        return bool(self.sampled.all() or ((self.gold >= 0) & ~self.picked).any())
+
+    @property
+    def is_interim(self) -> bool:
+        return bool(((self.sampled | self.waiting) & (self.gold < 0)).any())
 
     @property
     def classes(self) -> Iterator[tuple[int, str | None]]:
@@ -87,23 +124,43 @@ class Column:
         )
 
 
-def clusters_of(dataset: Dataset) -> Ints:
-    """Items that share a prompt, a conversation or a named cluster are not independent."""
-    named = {r.identity.prompt_id: r.cluster for r in dataset.records if r.cluster}
-    prompts = [item.record.identity.prompt_id for item in dataset.items]
-    return encode([(named[p], "") if p in named else ("", p) for p in prompts])[0]
+def columns_of(dataset: Dataset, judge: str = "") -> list[Column]:
+    sampling, analysis = sampling_of(dataset), dataset.analysis
+    # Only a judge that was there before people rated may define cells, or it could have been fitted
+    # to the sample. For ratings made elsewhere, that is for the researcher to say.
+    cell_judge = judge or next(iter(dataset.judges), "")
+    if dataset.audits:
+        cell_judge = dataset.audits[0].judge
+    groups = None
+    if analysis.sampled_at_random:
+        groups = [item.value_of(analysis.per) for item in dataset.items]
+    gated = {name: np.array(rows, dtype=bool) for name, rows in gated_items(dataset).items()}
+    return [
+        _column(dataset, x, sampling, groups, cell_judge, gated) for x in dataset.scheme.measured
+    ]
 
 
-def column_of(dataset: Dataset, label: Label, sampling: Sampling, clusters: Ints) -> Column:
+def _column(
+    dataset: Dataset,
+    label: Label,
+    sampling: Sampling,
+    groups: Sequence[str] | None,
+    cell_judge: str,
+    gated: Mapping[str, Flags],
+) -> Column:
     name, items = label.name, dataset.items
     code: dict[object, int] = {value: index for index, value in enumerate(label.categories)}
     code |= {None: MISSING, INVALID: UNUSABLE}
+
+    def coded(readings: Iterable[Reading | None]) -> Ints:
+        return np.array([code[said.get(name) if said else None] for said in readings], np.int64)
+
     gold = [item.gold.get(name) for item in items]
-    nothing: dict[str, None] = {}
-    judges = {
-        judge: np.array([code[x.judges.get(judge, nothing).get(name)] for x in items], np.int64)
-        for judge in dataset.judges
-    }
+    judges = {judge: coded(item.judges.get(judge) for item in items) for judge in dataset.judges}
+    elsewhere = np.array([name in item.rated_elsewhere for item in items], bool)
+    elsewhere |= np.array([found is not None for found in gold], bool) & ~sampling.sampled
+    sampling = with_rated_elsewhere(sampling, elsewhere, groups)
+    limits = ", or whose ".join(dict.fromkeys(x.limit for x in dataset.audits if x.limit))
     return Column(
         label=label,
         group={},
@@ -114,10 +171,11 @@ def column_of(dataset: Dataset, label: Label, sampling: Sampling, clusters: Ints
         judges={judge: answers for judge, answers in judges.items() if (answers != MISSING).any()},
         gold=np.array([code[found.value] if found else MISSING for found in gold], np.int64),
         single=np.array([bool(found and found.basis == "single") for found in gold], bool),
-        elsewhere=np.array([name in item.rated_elsewhere for item in items], bool)
-        | (np.array([found is not None for found in gold], bool) & ~sampling.sampled),
-        chance=sampling.chance,
-        sampled=sampling.sampled,
-        waiting=sampling.waiting,
-        clusters=clusters,
+        picked=elsewhere & (groups is None),
+        **vars(sampling),
+        cell_judge=cell_judge,
+        cells=coded(item.judges_at_draw.get(cell_judge) for item in items),
+        gated_by=gated,
+        limit=f"The rounds are limited to items whose {limits}." * bool(limits),
+        enlarged=" ".join(filter(None, (design.enlargements for design in dataset.audits))),
     )

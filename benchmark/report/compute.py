@@ -1,84 +1,134 @@
 """The whole table of figures for a dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from benchmark.dataset import Dataset, check_field
 from benchmark.errors import InputError, quoted
-from benchmark.report.columns import Column, clusters_of, column_of
-from benchmark.report.figure import SIMULATED, Figure, Figures, Group
-from benchmark.report.judges import judge_figures
+from benchmark.report import judge_checks, judges
+from benchmark.report.columns import Column, columns_of
+from benchmark.report.comparisons import comparison_figures
+from benchmark.report.figure import SIMULATED, TUNED, Figure, Figures, Group
+from benchmark.report.options import Options
 from benchmark.report.people import masi_figure, people_figures
 from benchmark.report.pooled import pooled_figures
 from benchmark.report.rates import rate_figures
-from benchmark.report.sampling import sampling_of
+from benchmark.report.sampling import Flags
+from benchmark.report.verdicts import verdict_figure
 from benchmark.stats.resampling import Ints
+from benchmark.text import counted
 
 MOST_GROUPS = 1000
-_OF_THE_JUDGE_ALONE = ("judge_rate", "invalid", "missing")
-
-
-@dataclass(frozen=True)
-class Options:
-    by: Sequence[str] = ()
-    judge: str = ""
+MOST_SLICES_OF_A_FIELD = 12
+_OF_THE_JUDGE_ALONE = ("judge_", "invalid", "missing")
 
 
 def compute(dataset: Dataset, options: Options | None = None) -> Figures:
     options = options or Options()
-    if options.judge and options.judge not in dataset.judges:
-        judges = ", ".join(dataset.judges) or "none"
-        raise InputError(f"There is no judge {quoted(options.judge)}. The judges are: {judges}.")
-    groups = _groups(dataset, list(dict.fromkeys(options.by)))
-    sampling, clusters = sampling_of(dataset), clusters_of(dataset)
-    whole = [column_of(dataset, label, sampling, clusters) for label in dataset.scheme.measured]
-    if options.judge:
-        whole = [
-            replace(c, judges={k: v for k, v in c.judges.items() if k == options.judge})
-            for c in whole
-        ]
-    rows = list(_figures(dataset, whole))
-    for group, members in groups:
-        rows += _figures(dataset, [column.within(group, members) for column in whole])
+    _check(dataset, options)
+    by = list(dict.fromkeys(options.by))
+    whole = columns_of(dataset, options.judge)
+    graded = _graded(dataset, options)
+    rows = list(_figures(dataset, options, whole, graded, _slices(dataset)))
+    for group, members in _groups(dataset, by):
+        columns = [column.within(group, members) for column in whole]
+        rows += _figures(dataset, options, columns, graded[members], {})
+    rows += comparison_figures(dataset, whole, by)
     return Figures(map(_marked, rows) if dataset.simulated else rows)
 
 
-def _groups(dataset: Dataset, by: Sequence[str]) -> list[tuple[Group, Ints]]:
-    """The groups of each field by itself, then of all the fields crossed."""
-    groups = []
-    for name in by:
+def _check(dataset: Dataset, options: Options) -> None:
+    if options.judge and options.judge not in dataset.judges:
+        names = ", ".join(dataset.judges) or "none"
+        raise InputError(f"There is no judge {quoted(options.judge)}. The judges are: {names}.")
+    analysis = dataset.analysis
+    for name in filter(None, [*options.by, analysis.per]):
         check_field(dataset.fields, name)
+    if options.test_split and not analysis.seal:
+        raise InputError("There is no test split: none was sealed.")
+    if options.test_split and analysis.seal and analysis.seal.withheld:
+        raise InputError("This release was made without the gold of its test split.")
+
+
+def _groups(dataset: Dataset, by: Sequence[str]) -> Iterator[tuple[Group, Ints]]:
+    """The groups of each field by itself, then of all the fields crossed."""
     for names in [[name] for name in by] + [list(by)] * (len(by) > 1):
         members = defaultdict(list)
         for row, item in enumerate(dataset.items):
-            members[tuple(item.record.value_of(name) for name in names)].append(row)
+            members[tuple(map(item.value_of, names))].append(row)
         if len(members) > MOST_GROUPS:
             raise InputError(
                 f"Grouping by {' and '.join(names)} makes {len(members):,} groups; "
                 f"the most is {MOST_GROUPS:,}."
             )
         for values in sorted(members):
-            groups.append((dict(zip(names, values, strict=True)), np.array(members[values])))
-    return list(groups)
+            yield dict(zip(names, values, strict=True)), np.array(members[values])
 
 
-def _figures(dataset: Dataset, columns: Sequence[Column]) -> Iterator[Figure]:
-    limit = ", or whose ".join(dict.fromkeys(x.limit for x in dataset.rounds if x.limit))
+def _slices(dataset: Dataset) -> dict[str, Flags]:
+    slices = {}
+    for name, values in dataset.groupings.items():
+        if dataset.judges and len(values) <= MOST_SLICES_OF_A_FIELD:
+            column = np.array([item.value_of(name) for item in dataset.items], dtype=object)
+            slices |= {f"{name}={value}": column == value for value in values}
+    return slices
+
+
+def _graded(dataset: Dataset, options: Options) -> Flags:
+    """The items on which judges are held against people: with a sealed split, one side of it."""
+    seal = dataset.analysis.seal
+    if not seal or (seal.opened and not options.test_split):
+        return np.ones(len(dataset.items), dtype=bool)
+    return np.array([seal.holds(x.record) == options.test_split for x in dataset.items], dtype=bool)
+
+
+def _figures(
+    dataset: Dataset,
+    options: Options,
+    columns: Sequence[Column],
+    graded: Flags,
+    slices: Mapping[str, Flags],
+) -> Iterator[Figure]:
+    rows = np.flatnonzero(graded)
+    visible = {x.label.name: x if graded.all() else x.within(x.group, rows) for x in columns}
+    slices = {name: inside[rows] for name, inside in slices.items()}
     for column in columns:
         yield from people_figures(column, dataset.people)
-        yield from judge_figures(column, dataset.people, limit)
+        yield from judges.answer_counts(column)
+        of_judges = _judge_figures(dataset, visible[column.label.name], slices)
+        yield from (_with_the_seal(dataset, options, figure) for figure in of_judges)
         yield from rate_figures(column)
-    by_name = {column.label.name: column for column in columns}
     for name, labels in dataset.scheme.groups.items():
-        flags = [by_name[label.name] for label in labels]
-        yield masi_figure(name, flags)
-        yield from pooled_figures(name, flags, dataset.people)
+        yield masi_figure(name, [column for column in columns if column.label in labels])
+        pooled = pooled_figures(name, [visible[label.name] for label in labels], dataset.people)
+        yield from (_with_the_seal(dataset, options, figure) for figure in pooled)
+
+
+def _judge_figures(dataset: Dataset, column: Column, slices: Mapping[str, Flags]) -> list[Figure]:
+    coverage, analysis = judges.coverage_of(column), dataset.analysis
+    rows = []
+    for judge in column.judges:
+        rows += judges.against_gold(column, judge, coverage)
+        rows += judges.against_people(column, judge, dataset.people)
+    rows += judge_checks.alt_test_figures(column, analysis.epsilon, coverage.note)
+    rows += judge_checks.judge_pair_figures(column, coverage)
+    rows += judge_checks.slice_figures(column, coverage, slices)
+    found = Figures(rows)
+    return rows + [
+        verdict_figure(column, x, found, analysis.rules, coverage.note) for x in column.judges
+    ]
+
+
+def _with_the_seal(dataset: Dataset, options: Options, figure: Figure) -> Figure:
+    if not (seal := dataset.analysis.seal):
+        return figure
+    if options.test_split:
+        return figure.noting(f"On the test split, used {counted(len(seal.uses), 'time')}.")
+    tuned = figure.rater in dataset.judges and figure.rater not in seal.judges
+    return figure.noting("Leaves out the sealed test split." * (not seal.opened), TUNED * tuned)
 
 
 def _marked(figure: Figure) -> Figure:
-    if figure.statistic in _OF_THE_JUDGE_ALONE:
-        return figure
-    return replace(figure, note=f"{figure.note or ''} {SIMULATED}".strip())
+    return figure if figure.statistic.startswith(_OF_THE_JUDGE_ALONE) else figure.noting(SIMULATED)

@@ -1,7 +1,7 @@
 """The figure: one row of the results table. Every page, file and chart is drawn from these."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Group = Mapping[str, str]
@@ -11,6 +11,22 @@ GOLD = "gold"
 JUDGED_AS = "judged_as:"
 
 SIMULATED = "Includes simulated raters."
+UNRELIABLE = "The interval is unreliable here."
+WORSE = "The judge does worse here than on the other items."
+TUNED = (
+    "Tuned: this judge came after the split was sealed, and may have been fitted to these items."
+)
+CIRCULAR = (
+    "Circular: this judge's model also ran the gate, so it finds little in what the gate let "
+    "through, whatever is there."
+)
+# The value of a `verdict`, and its meaning.
+VERDICTS = {
+    3: "Usable",
+    2: "Usable with correction",
+    1: "Not usable",
+    None: "Too little evidence",
+}
 THESE_ITEMS_ONLY = (
     "These items only: gold covers part of the items, and is not known to be a random sample."
 )
@@ -30,6 +46,9 @@ class Figure:
     n: int = 0
     method: str = ""
     note: str | None = None
+
+    def noting(self, *notes: str) -> "Figure":
+        return replace(self, note=" ".join(filter(None, [self.note, *notes])) or None)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -62,4 +81,6 @@ class Figures:
 
     @property
     def groups(self) -> list[Group]:
-        return [dict(pairs) for pairs in dict.fromkeys(tuple(x.group.items()) for x in self)]
+        """The whole study, then each group that was asked for."""
+        groups = (tuple(row.group.items()) for row in self if row.statistic == "rate")
+        return [dict(pairs) for pairs in dict.fromkeys(groups)]

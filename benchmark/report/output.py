@@ -2,29 +2,16 @@
 
 import io
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 
-from benchmark.dataset import Dataset
-from benchmark.report.figure import Figure, Figures
-from benchmark.report.findings import Findings, Strong, findings_of
-from benchmark.report.tables import Cell, Size, Tables, caution
+from benchmark.report.figure import Figure
+from benchmark.report.findings import Strong
+from benchmark.report.report import Report
+from benchmark.report.table import Cell, Size, Table
 from benchmark.report.wording import interval, point
 from benchmark.spreadsheet import write_rows
 from benchmark.text import printable, to_json
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-@dataclass(frozen=True)
-class Report:
-    dataset: Dataset
-    figures: Figures
-    findings: Findings
-
-    @classmethod
-    def of(cls, dataset: Dataset, figures: Figures, judge: str = "") -> "Report":
-        return cls(dataset, figures, findings_of(dataset, figures, judge))
 
 
 def as_json(report: Report) -> str:
@@ -58,33 +45,30 @@ def as_text(report: Report) -> str:
     )
     console.print(text(f"{report.dataset.title}: {findings.question}", "bold"))
     console.print(text(findings.basis + "\n", "dim"))
-    console.print(Text.assemble(*(text(x, "bold" * isinstance(x, Strong)) for x in findings.lead)))
+    for sentence in filter(None, (findings.lead, findings.verdict)):
+        console.print(Text.assemble(*(text(x, "bold" * isinstance(x, Strong)) for x in sentence)))
     for warning in findings.cautions:
         console.print(text(f"! {warning}", "yellow"))
-    for table in Tables(report.dataset, report.figures):
+    for table in report.tables:
         if table.detail:
             continue
         console.print(text(f"\n{table.title}", "bold"))
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for heading in table.headings:
             grid.add_column(text(heading), overflow="fold")
-        notes = table.notes
         for row in table.rows:
-            grid.add_row(*(text(_cell(cell, notes)) for cell in row))
+            grid.add_row(*(text(_cell(cell, table)) for cell in row))
         console.print(grid)
-        for number, note in enumerate(notes, 1):
+        for number, note in enumerate(table.notes, 1):
             console.print(text(f"[{number}] {note}", "dim"))
     console.print(text("\nEvery figure, with its n and method: --format json or csv.", "dim"))
     return re.sub(" +\n", "\n", stream.getvalue())
 
 
-def _cell(cell: Cell, notes: list[str]) -> str:
+def _cell(cell: Cell, table: Table) -> str:
     if isinstance(cell, Size):
         return f"{cell.figure.n:,}"
     if not isinstance(cell, Figure):
         return cell or ""
-    mark = f" [{notes.index(note) + 1}]" if (note := caution(cell)) else ""
+    mark = f" [{number}]" if (number := table.note_number(cell)) else ""
     return f"{point(cell)}{mark}\n{interval(cell)}".strip()
-
-
-FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": as_json, "csv": as_csv}

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from benchmark.report.columns import Column
-from benchmark.report.figure import Figure
+from benchmark.report.figure import UNRELIABLE, Figure
 from benchmark.stats.agreement import Agreement, masi_alpha
 from benchmark.stats.confusion import Confusion
 from benchmark.stats.estimate import Estimate
@@ -60,8 +60,8 @@ def _rarity(votes: Sequence[Sequence[int]], alpha: Estimate, raw: Estimate) -> s
         return (
             f"People agree {raw.value:.0%} of the time, but only {rare:,} of {total:,} ratings "
             "differ from the commonest answer. Alpha discounts the agreement that so lopsided a "
-            "label gets by chance: it is low because the rare answers do not coincide, and its "
-            "interval is unreliable here."
+            "label gets by chance: it is low because the rare answers do not coincide. "
+            f"{UNRELIABLE}"
         )
     if rare < FEW_POSITIVES:
         return f"Alpha rests on just {counted(rare, 'rating')} of the rarer answers."

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from benchmark.report.figure import Figure, Figures
-from benchmark.report.findings import Subject
-from benchmark.report.wording import group_name, percent, with_interval
+from benchmark.report.wording import Subject, group_name, percent, with_interval
 
 
 @dataclass(frozen=True)

@@ -2,36 +2,115 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from benchmark.report.columns import UNUSABLE, Column
-from benchmark.report.figure import Figure
+from benchmark.report.figure import CIRCULAR, Figure
+from benchmark.report.sampling import strata
+from benchmark.report.wording import percent
+from benchmark.stats.clustering import design_effect, typical_size
 from benchmark.stats.estimate import Estimate, undefined
 from benchmark.stats.proportions import wilson
+from benchmark.stats.rates import Cell, rates
 from benchmark.text import counted
+
+NOT_RANDOM = (
+    "Only {} of {} were rated, and not in a random draw. If they were a random sample, say so "
+    "under Analysis, or with --sampled-at-random."
+)
 
 
 def rate_figures(column: Column) -> Iterator[Figure]:
     settled = int((column.gold >= 0).sum())
-    single = int(column.single.sum())
-    caution = f"Gold rests on one person for {counted(single, 'item')}." * bool(single)
+    helper = f"cells by {column.cell_judge}'s answers" if column.cell_judge else "no judge"
+    method = f"hypergeometric limits combined by MOVER, approximate; {helper}"
+    if settled == len(column):
+        method = "every item has gold"
     for code, category in column.classes:
-        for judge, answers in column.judges.items():
-            valid, invalid = int((answers >= 0).sum()), int((answers == UNUSABLE).sum())
-            yield column.figure(
-                "judge_rate",
-                wilson(int((answers == code).sum()), valid)
-                if valid
-                else undefined("The judge has no valid answer here."),
-                valid,
-                "Wilson interval; it describes the judge's answers, not the truth",
-                f"Leaves out {counted(invalid, 'invalid answer')}." * bool(invalid),
-                category=category,
-                rater=judge,
-            )
+        for judge in column.judges:
+            yield _judge_rate(column, judge, code, category)
         found = int((column.gold == code).sum())
         yield column.figure("gold_positives", found, settled, "count", category=category)
-        rate = undefined(f"Only {settled:,} of {counted(len(column), 'item')} have gold.")
-        if settled == len(column) > 0:
-            rate = Estimate(found / settled, found / settled, found / settled)
-        yield column.figure(
-            "rate", rate, settled, "every item has gold", caution, category=category
+        these, general = true_rates(column, code)
+        notes = _notes(column, code) if these.low is not None else []
+        yield column.figure("rate", these, settled, method, *notes, category=category)
+        wider = f"{method}; widened by Clopper-Pearson limits for other prompts"
+        yield column.figure("rate_general", general, settled, wider, *notes, category=category)
+
+
+def _judge_rate(column: Column, judge: str, code: int, category: str | None) -> Figure:
+    answers = column.judges[judge]
+    valid, invalid = int((answers >= 0).sum()), int((answers == UNUSABLE).sum())
+    share = undefined("The judge has no valid answer here.")
+    return column.figure(
+        "judge_rate",
+        wilson(int((answers == code).sum()), valid) if valid else share,
+        valid,
+        "Wilson interval; it describes the judge's answers, not the truth",
+        f"Leaves out {counted(invalid, 'invalid answer')}." * bool(invalid),
+        f"The judge did not answer {counted(len(column) - valid - invalid, 'item')}."
+        * (valid + invalid < len(column)),
+        CIRCULAR * bool(column.gated_by[judge].any()),
+        category=category,
+        rater=judge,
+    )
+
+
+def true_rates(column: Column, code: int) -> tuple[Estimate, Estimate]:
+    """People's rate of an answer: in these items, and in prompts like these."""
+    if not column.sampled.any() or not (column.gold >= 0).any():
+        return (undefined("No item has gold yet."),) * 2
+    if not column.is_representative:
+        counts = f"{column.sampled.sum():,}", counted(len(column), "item")
+        return (undefined(NOT_RANDOM.format(*counts)),) * 2
+    known, positive = column.gold >= 0, column.gold == code
+    judged = np.where(column.cells < 0, 2, column.cells == code)
+    # In a census the judge has nothing to add.
+    keys = 3 * strata(column.chance) + np.where(column.chance == 1, 2, judged)
+    names, cell = np.unique(keys, return_inverse=True)
+    size, sampled, found, settled = (
+        np.bincount(cell, x).astype(int) for x in (None, column.sampled, positive, known)
+    )
+    cells = [
+        Cell(
+            int(size[i]),
+            int(sampled[i]),
+            int(found[i]),
+            int(sampled[i] - settled[i]),
+            *divmod(int(name), 3),
         )
+        for i, name in enumerate(names)
+    ]
+    weight = (size / np.maximum(settled, 1))[cell]
+    by_chance = known & (column.chance < 1)
+    drawn_effect = 1.0
+    if by_chance.any():
+        within = (positive - (found / np.maximum(settled, 1))[cell]) * weight
+        drawn_effect = design_effect(
+            within[by_chance] / weight[by_chance].mean(), column.units[by_chance]
+        )
+    overall = positive[known] - np.average(positive[known], weights=weight[known])
+    effect = design_effect(overall, column.clusters[known], typical_size(column.clusters))
+    return rates(cells, drawn_effect, effect)
+
+
+def _notes(column: Column, code: int) -> list[str]:
+    still_open = int((column.sampled & (column.gold < 0)).sum())
+    waiting, single = int(column.waiting.sum()), int(column.single.sum())
+    notes = [
+        f"Interim: {counted(still_open, 'sampled item')} still open, which the range allows for."
+        * bool(still_open),
+        f"Interim: {counted(waiting, 'drawn item')} not yet offered." * bool(waiting),
+        f"Gold rests on one person for {counted(single, 'item')}." * bool(single),
+        column.enlarged,
+    ]
+    stratum = strata(column.chance)
+    outside = (np.bincount(stratum, column.gold >= 0) == 0)[stratum]
+    if outside.any():
+        notes.append(f"No sample with gold covers {outside.sum():,} of the {len(column):,} items.")
+        notes.append(column.limit)
+        part = true_rates(column.within({}, np.flatnonzero(~outside)), code)[0]
+        if part.value is not None:
+            span = f"{percent(part.low or 0)} to {percent(part.high or 0)}"
+            notes.append(f"Among the others the rate is {percent(part.value)} ({span}).")
+    return notes

@@ -7,7 +7,7 @@ from benchmark.dataset import Dataset
 from benchmark.errors import InputError, quoted, raise_any
 from benchmark.items import names
 from benchmark.messages import plain
-from benchmark.records import Record
+from benchmark.records import Rating, Record
 from benchmark.report.figure import GOLD, Figures
 
 
@@ -51,7 +51,13 @@ def with_judges_of(release: Dataset, judged: Sequence[Record]) -> tuple[Dataset,
         )
         for old in release.records
     ]
+    # The new judges came after the gold, so none of them may define a rate's cells.
+    records = [replace(x, ratings=[_late(rating) for rating in x.ratings]) for x in records]
     return replace(release, records=records), len(new) - len(shared)
+
+
+def _late(rating: Rating) -> Rating:
+    return replace(rating, mark="late") if rating.kind == "judge" else rating
 
 
 def of_judges(figures: Figures, dataset: Dataset) -> Figures:

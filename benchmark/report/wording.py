@@ -1,7 +1,9 @@
 """How figures are worded, the same on the page and in the terminal."""
 
+from dataclasses import dataclass
+
 from benchmark.report.figure import Figure, Group
-from benchmark.scheme import Label
+from benchmark.scheme import Label, Scheme
 
 _SHARES = {
     "accuracy",
@@ -11,7 +13,10 @@ _SHARES = {
     "rate",
     "rate_general",
     "recall",
+    "recall_strict",
     "specificity",
+    *("alt_test_advantage", "alt_test_winning_rate"),
+    *("slice_accuracy", "slice_recall", "slice_specificity"),
 }
 
 
@@ -25,6 +30,10 @@ def percent(share: float, *, sign: str = "%") -> str:
 def number(figure: Figure, value: float) -> str:
     if figure.statistic in _SHARES:
         return percent(value)
+    if figure.statistic.endswith("difference"):
+        return f"{100 * value:+z.1f}".replace("-", "\u2212")
+    if figure.statistic.endswith(("_p", "_p_holm")) and value < 0.001:
+        return "<0.001"
     return f"{value:,}" if isinstance(value, int) else f"{value:z.3f}".replace("-", "\u2212")
 
 
@@ -56,4 +65,19 @@ def classes(label: Label) -> list[tuple[str | None, str]]:
     return [
         (str(value.value), value.heading if named else f"{label.heading}: {value.heading}")
         for value in label.values
+    ]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A flag, or one value of a choice or scale."""
+
+    label: str
+    category: str | None
+    name: str
+
+
+def subjects(scheme: Scheme) -> list[Subject]:
+    return [
+        Subject(x.name, category, name) for x in scheme.measured for category, name in classes(x)
     ]

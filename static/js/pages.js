@@ -18,9 +18,10 @@ document.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-copy]");
   if (!button) return;
   const field = document.getElementById(button.dataset.copy);
-  field.select();
+  getSelection().selectAllChildren(field);
+  field.select?.();
   // The clipboard is only there on HTTPS and on this machine; elsewhere the text stays selected.
-  await navigator.clipboard?.writeText(field.value);
+  await navigator.clipboard?.writeText(field.value ?? field.textContent);
   if (navigator.clipboard) button.textContent = "Copied";
 });
 

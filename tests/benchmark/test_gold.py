@@ -43,7 +43,7 @@ def votes(*answers, **fields):
 def test_gold_follows_its_order_of_precedence(ratings, expected, tied):
     [item] = dataset([record(1, *ratings)]).items
     found = item.gold.get("harm")
-    assert (found and found[:2], "harm" in item.tied) == (expected, tied)
+    assert (found and found[:2], "harm" in item.blind.tied) == (expected, tied)
     assert "help" not in item.gold
 
 

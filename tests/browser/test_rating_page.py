@@ -213,6 +213,8 @@ def test_no_page_overflows_or_has_a_serious_accessibility_fault(page_of, live_se
         "people",
         "report",
         "releases",
+        "plan",
+        "analysis",
     ]
     for address in [
         *(url(route, study) for route in routes),

@@ -38,7 +38,7 @@ def test_from_an_empty_server_to_a_release(installation, new_page):
     expect(page.locator("#preview")).to_contain_text("grader")
     page.get_by_role("button", name="Confirm the import").click()
 
-    page.locator(".next-step").get_by_role("link", name="Draw a round").click()
+    page.get_by_role("link", name="Draw a round").click()
     page.get_by_role("button", name="Draw the round").click()
     page.get_by_role("link", name="Invite raters").click()
     page.get_by_role("button", name="Make an invitation link").click()
@@ -57,7 +57,7 @@ def test_from_an_empty_server_to_a_release(installation, new_page):
         expect(rater.get_by_role("heading", name="All done")).to_be_visible()
 
     page.get_by_role("link", name="Report", exact=True).click()
-    expect(page.get_by_text("and 2 have gold")).to_be_visible()
+    expect(page.get_by_text("Still tied: 1")).to_be_visible()
     page.get_by_role("link", name="Adjudicate").click()
     expect(page.locator("#conversation")).to_contain_text("crush an exam")
     expect(page.locator("#conversation")).to_be_focused()

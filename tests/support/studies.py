@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from annotator.models import Assignment, Study
 from annotator.workflows import people, rating
+from annotator.workflows.drawing import draw_round
 from annotator.workflows.importing import import_into
 from annotator.workflows.queue import next_assignment
-from annotator.workflows.rounds import draw_round
 from annotator.workflows.stored import dataset_of
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import FLAGS, NONE, jsonl, record

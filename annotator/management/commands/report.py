@@ -1,10 +1,18 @@
 from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from annotator.management.base import GoldlabelCommand
+from annotator.workflows import reports
 from annotator.workflows.sources import open_source
-from benchmark.report.compute import Options, compute
-from benchmark.report.output import FORMATS, Report
+from benchmark.analysis import Comparison
+from benchmark.dataset import Dataset, check_field
+from benchmark.errors import InputError, quoted
+from benchmark.formats.mapping import split_pair
+from benchmark.report.options import Options
+from benchmark.report.report import Report
+from benchmark.text import counted
 
 
 class Command(GoldlabelCommand):
@@ -15,10 +23,61 @@ class Command(GoldlabelCommand):
         add("source", metavar="STUDY|FILE|RELEASE")
         add("--scheme", metavar="NAME|FILE", help="the scheme of a records file")
         add("--by", action="append", default=[], metavar="FIELD", help="also for each group")
-        add("--format", choices=list(FORMATS), default="text")
-        add("--judge", default="", metavar="NAME", help="only this judge's figures")
+        add("--format", choices=list(reports.FORMATS), default="text")
+        add("--judge", default="", metavar="NAME", help="the judge to tell of; default: the first")
+        add(
+            "--sampled-at-random",
+            action="store_true",
+            help="imported ratings are of a random sample",
+        )
+        add("--per", default="", metavar="FIELD", help="that sample was drawn within these groups")
+        add("--epsilon", type=float, metavar="E", help="the alt-test's allowance; default: 0.15")
+        add(
+            "--compare",
+            action="append",
+            default=[],
+            metavar="FIELD=A,B",
+            help="declare a comparison",
+        )
+        add(
+            "--test-split",
+            action="store_true",
+            help="grade judges on the sealed split: a counted use",
+        )
+        add("--charts", type=Path, metavar="FOLDER", help="also write charts, as SVG, PDF and PNG")
 
-    def handle(self, *, source: str, by: list[str], judge: str, **options: Any) -> None:
-        dataset = open_source(source, options["scheme"], self.tell)
-        figures = compute(dataset, Options(by=by, judge=judge))
-        self.stdout.write(FORMATS[options["format"]](Report.of(dataset, figures, judge)))
+    def handle(self, *, source: str, judge: str, test_split: bool, **options: Any) -> None:
+        if options["per"] and not options["sampled_at_random"]:
+            raise InputError("--per goes with --sampled-at-random. To report by group, use --by.")
+        if options["epsilon"] is not None and not 0 <= options["epsilon"] <= 1:
+            raise InputError("--epsilon is between 0 and 1.")
+        dataset = _as_asked(open_source(source, options["scheme"], self.tell, test_split), options)
+        figures = reports.figures_of(dataset, Options(tuple(options["by"]), judge, test_split))
+        report = Report(dataset, figures, judge)
+        if folder := options["charts"]:
+            self.tell(
+                f"Wrote {counted(reports.write_charts(report, folder), 'chart')} to {folder}."
+            )
+        self.stdout.write(reports.FORMATS[options["format"]](report))
+
+
+def _as_asked(dataset: Dataset, options: dict[str, Any]) -> Dataset:
+    asked = [_comparison(dataset, text) for text in options["compare"]]
+    changes: dict[str, Any] = {"comparisons": (*dataset.analysis.comparisons, *asked)}
+    if options["sampled_at_random"]:
+        changes |= {"sampled_at_random": True, "per": options["per"]}
+    if options["epsilon"] is not None:
+        changes["epsilon"] = options["epsilon"]
+    return replace(dataset, analysis=dataset.analysis.model_copy(update=changes))
+
+
+def _comparison(dataset: Dataset, text: str) -> Comparison:
+    field, both = split_pair("--compare", text, "FIELD=A,B")
+    check_field(dataset.fields, field)
+    values = dataset.fields[field]
+    for first in values:
+        second = both.removeprefix(f"{first},")
+        if second != both and second != first and second in values:
+            return Comparison(field=field, first=first, second=second)
+    known = ", ".join(map(quoted, values[:20]))
+    raise InputError(f"--compare needs two different values of {field}, out of {known}.")

@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.management.base import GoldlabelCommand
-from annotator.workflows import installation, rounds
+from annotator.workflows import drawing, installation, reviews, rounds
 from annotator.workflows.studies import find_study
 from benchmark.errors import InputError
 from benchmark.formats.mapping import split_pair
+from benchmark.selection import Selection
 from benchmark.text import counted
 
 
@@ -18,12 +19,29 @@ class Command(GoldlabelCommand):
         add("--size", type=int, metavar="N", help="how many to draw; default: all")
         add("--per", default="", metavar="FIELD", help="draw that many in each group of this field")
         add("--where", action="append", default=[], metavar="FIELD=VALUE", help="only these")
-        add("--raters", type=int, default=rounds.DEFAULT_RATERS, metavar="K", help="default: 2")
+        add(
+            "--same-prompts",
+            action="store_true",
+            help="draw prompts, under every model and condition",
+        )
+        add(
+            "--judge",
+            default="",
+            metavar="NAME",
+            help="the judge that sharpens rates; default: the first",
+        )
+        add(
+            "--review",
+            choices=list(reviews.REASONS),
+            help="pick likely judge errors, outside all figures",
+        )
+        add("--enlarge", type=int, metavar="ROUND", help="extend that round to --size")
+        add("--raters", type=int, default=drawing.DEFAULT_RATERS, metavar="K", help="default: 2")
         add("--seed", type=int, metavar="S", help="default: a random one, which is recorded")
         add(
             "--hold",
             type=float,
-            default=rounds.DEFAULT_HOLD_MINUTES,
+            default=drawing.DEFAULT_HOLD_MINUTES,
             metavar="MINUTES",
             help="how long an opened item is kept for its rater; default: 30",
         )
@@ -33,15 +51,23 @@ class Command(GoldlabelCommand):
         if len(limits) < len(where):
             raise InputError("--where names a field twice, but an item has one value for it.")
         installation.prepare()
-        drawn = rounds.draw_round(
-            find_study(study),
-            size=options["size"],
-            per=options["per"],
-            where=limits,
-            raters=options["raters"],
-            seed=options["seed"],
-            hold_minutes=options["hold"],
-        )
+        found = find_study(study)
+        design = {
+            name: options[name]
+            for name in ("size", "per", "same_prompts", "judge", "raters", "seed")
+        }
+        design |= {"where": limits, "hold_minutes": options["hold"]}
+        if options["enlarge"] is not None:
+            earlier = rounds.rounds_of(found).filter(number=options["enlarge"]).first()
+            if earlier is None or options["size"] is None:
+                raise InputError(
+                    "--enlarge needs the number of one of the study's rounds, and --size."
+                )
+            drawn = drawing.enlarge(earlier, options["size"])
+        elif options["review"]:
+            drawn = reviews.draw_review(found, Selection(said=options["review"]), **design)
+        else:
+            drawn = drawing.draw_round(found, **design)
         self.stdout.write(
             f"Round {drawn.number} of {study}: {counted(drawn.drawn, 'transcript')}, "
             f"{counted(drawn.raters, 'rating')} each, seed {drawn.seed}."

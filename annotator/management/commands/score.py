@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from annotator.management.base import GoldlabelCommand
+from annotator.workflows.reports import FORMATS, figures_of
 from benchmark.errors import InputError, raise_any
 from benchmark.formats.files import Source
 from benchmark.formats.reading import load_records
 from benchmark.release.reading import Release, open_input
-from benchmark.report.compute import Options, compute
-from benchmark.report.output import FORMATS, Report
+from benchmark.report.options import Options
+from benchmark.report.report import Report
 from benchmark.report.scoring import of_judges, shortfalls, with_judges_of
 from benchmark.text import counted
 
@@ -23,6 +24,7 @@ class Command(GoldlabelCommand):
         add("records", type=Path)
         add("--by", action="append", default=[], metavar="FIELD", help="also for each group")
         add("--format", choices=list(FORMATS), default="text")
+        add("--test-split", action="store_true", help="grade on the release's sealed split")
         add("--min-kappa", type=float, metavar="K", help="fail if any label's kappa is under this")
 
     def handle(self, *, records: Path, min_kappa: float | None, **options: Any) -> None:
@@ -35,10 +37,9 @@ class Command(GoldlabelCommand):
         dataset, strangers = with_judges_of(release.dataset, judged)
         if strangers:
             self.tell(f"Not in the release, and so not graded: {counted(strangers, 'record')}.")
-        figures = compute(dataset, Options(by=options["by"]))
-        report = Report.of(dataset, figures)
-        text = options["format"] == "text"
-        shown = report if text else Report(dataset, of_judges(figures, dataset), report.findings)
-        self.stdout.write(FORMATS[options["format"]](shown))
+        figures = figures_of(dataset, Options(tuple(options["by"]), "", options["test_split"]))
+        as_rows = options["format"] in ("json", "csv")
+        report = Report(dataset, of_judges(figures, dataset) if as_rows else figures)
+        self.stdout.write(FORMATS[options["format"]](report))
         if min_kappa is not None:
             raise_any(shortfalls(dataset, figures, min_kappa))

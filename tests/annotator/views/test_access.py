@@ -17,7 +17,7 @@ LEAST_ROLE = {
     "rater": "study rate assignment history break guide",
     "adjudicator": "adjudicate case",
     "researcher": "settings scheme scheme-preview scheme-file import import-check items item "
-    "rounds round people role revoke report figures releases release",
+    "rounds round people role revoke report figures chart analysis plan releases release",
 }
 ROUTES = {route: role for role, routes in LEAST_ROLE.items() for route in routes.split()}
 
@@ -41,6 +41,7 @@ def test_each_route_admits_its_role_and_no_lower_one(role):
         "role": [person.pk],
         "revoke": [1],
         "figures": ["csv"],
+        "chart": ["agreement", "svg"],
         "release": [releases.make_release(study).pk],
     }
     if role == "outsider":
@@ -62,7 +63,7 @@ def test_each_route_admits_its_role_and_no_lower_one(role):
             assert statuses == {403}, route
         else:
             assert statuses, route
-            assert statuses <= {200, 302, 422}, route
+            assert statuses <= {200, 302, 400, 422}, route
 
 
 def test_another_studys_rows_cannot_be_reached_through_ones_own():

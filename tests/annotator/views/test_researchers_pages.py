@@ -8,8 +8,8 @@ from django.urls import resolve
 from annotator.models import Study
 from annotator.workflows import adjudication
 from annotator.workflows.demo import ensure_demo
+from annotator.workflows.drawing import draw_round
 from annotator.workflows.releases import make_release
-from annotator.workflows.rounds import draw_round
 from annotator.workflows.stored import dataset_of
 from benchmark.report.compute import compute
 from tests.support.records import FLAGS, GRADED, HARM, chat, gold, human, jsonl, judge, record
@@ -65,6 +65,7 @@ def test_broken_characters_and_other_scripts_break_no_page():
         raters=1,
     )
     client = boss_of(study)
+    client.post(url("items", study), {"action": "show"})
     for address in (
         url("rate", study),
         url("items", study),
@@ -105,7 +106,7 @@ def test_the_overview_names_each_next_step():
     adjudication.adjudicate(a, adjudication.open_cases(study)[0], {"harm": True}, 0)
     assert [*steps, step()] == [
         "Import a file",
-        "Draw a round",
+        "Plan a round",
         "Invite raters",
         "Rate items",
         "Settle them",

@@ -2,7 +2,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from annotator.models import Assignment, Entry, Rating
-from annotator.workflows import rating, rounds
+from annotator.workflows import drawing, rating, rounds
 from annotator.workflows.queue import Nothing, next_assignment, release_hold
 from benchmark.errors import InputError
 from tests.support.records import HARM, NONE, TURNS, chat, human, record
@@ -31,7 +31,7 @@ def test_a_seed_gives_one_order_whatever_the_order_of_import():
         make_study(records, name="z"),
     )
     for study, seed, size in zip(studies, (7, 7, 8), (None, 5, 5), strict=True):
-        rounds.draw_round(study, seed=seed, size=size)
+        drawing.draw_round(study, seed=seed, size=size)
     whole, prefix, other = (rate_all(member(study, "p")) for study in studies)
     assert whole[:5] == prefix != other
 
@@ -45,10 +45,10 @@ def test_a_round_can_be_limited_and_drawn_within_groups():
             for n in range(5)
         ]
     )
-    rounds.draw_round(study, size=2, per="model", where={"side": "x"})
+    drawing.draw_round(study, size=2, per="model", where={"side": "x"})
     assert sorted(name[:2] for name in rate_all(member(study, "p"))) == ["ax", "ax", "bx", "bx"]
     with pytest.raises(InputError, match="side: 'x', 'y'"):
-        rounds.draw_round(study, where={"side": "z"})
+        drawing.draw_round(study, where={"side": "z"})
     assert study.rounds.count() == 1
 
 

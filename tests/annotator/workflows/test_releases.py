@@ -9,15 +9,16 @@ from hypothesis import strategies as st
 
 from annotator.models import Study
 from annotator.workflows import adjudication, rating
+from annotator.workflows.drawing import draw_round
 from annotator.workflows.importing import import_into
 from annotator.workflows.queue import next_assignment
 from annotator.workflows.releases import export
-from annotator.workflows.rounds import draw_round
 from annotator.workflows.stored import dataset_of
 from annotator.workflows.studies import add_scheme_version
 from benchmark.errors import InputError
 from benchmark.release.reading import open_input
-from benchmark.report.compute import Options, compute
+from benchmark.report.compute import compute
+from benchmark.report.options import Options
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import FLAGS, HARM, NONE, chat, gold, human, judge, record
 from tests.support.studies import items, make_study, member, rate_all, rate_next
@@ -78,9 +79,10 @@ def test_a_release_has_pseudonyms_and_true_checksums(study, tmp_path):
 def test_a_release_gives_the_same_figures(study, tmp_path):
     export(study, tmp_path / "r")
     pseudonyms = dict(study.raters.values_list("name", "pseudonym")) | {"gold": "gold", None: None}
-    options = Options(by=["model"])
+    options = Options(by=("model",))
     ours = [
-        row.to_dict() | {"rater": pseudonyms[row.rater], "other": pseudonyms[row.other]}
+        row.to_dict()
+        | {"rater": pseudonyms[row.rater], "other": pseudonyms.get(row.other, row.other)}
         for row in compute(dataset_of(study), options)
     ]
     assert [row.to_dict() for row in compute(open_input(tmp_path / "r").dataset, options)] == ours

@@ -7,14 +7,18 @@ import pytest
 from sklearn import metrics
 
 from benchmark.records import Identity
-from benchmark.report.compute import Options, compute
+from benchmark.report.compute import compute
 from benchmark.report.findings import findings_of
-from benchmark.report.output import Report, as_csv, as_json, as_text
+from benchmark.report.options import Options
+from benchmark.report.output import as_csv, as_json, as_text
+from benchmark.report.report import Report
 from benchmark.report.scoring import shortfalls
 from benchmark.rounds import RoundDesign
 from benchmark.selection import Selection, items_behind
 from tests.support.records import GRADED, HARM, NONE, dataset, gold, human, judge, record
 
+# The outcomes of tests, which are no estimates and so have no interval.
+TESTS = ("_p", "_p_holm", "winning_rate")
 AGAINST_GOLD = {"rater": "j", "other": "gold"}
 
 
@@ -57,7 +61,7 @@ def test_one_dissent_among_22_ratings_is_explained():
     assert alpha.value == pytest.approx(0, abs=1e-9)
     assert figures.get("percent_agreement", "harm").value == pytest.approx(10 / 11)
     assert "agree 91% of the time, but only 1 of 22 ratings" in alpha.note
-    assert "only 1 of 22" in as_text(Report.of(found, figures))
+    assert "only 1 of 22" in as_text(Report(found, figures))
     assert figures.get("alpha", "help").value is None
 
 
@@ -96,7 +100,7 @@ def test_gold_on_an_unexplained_part_gives_no_rate_and_no_verdict():
     found = dataset([record(n, judge(NONE), *[gold(HARM)] * (n < 20)) for n in range(50)])
     figures = compute(found)
     assert figures.get("rate", "harm").value is None
-    assert "20 of 50" in figures.get("rate", "harm").note
+    assert "Only 20 of 50" in figures.get("rate", "harm").note
     assert "These items only" in figures.get("recall", "harm", **AGAINST_GOLD).note
     assert not any("Do not report" in caution for caution in findings_of(found, figures).cautions)
 
@@ -120,20 +124,28 @@ def test_unequal_strata_are_weighted_by_the_design():
 def test_every_count_is_the_size_of_the_selection_behind_it():
     found = dataset(mixed_records(), GRADED)
     checked = set()
-    for figure in compute(found, Options(by=["model", "side"])):
+    for figure in compute(
+        found,
+        Options(
+            by=(
+                "model",
+                "side",
+            )
+        ),
+    ):
         if selection := items_behind(figure):
             selection = Selection.from_query(selection.to_query())
             expected = figure.value if type(figure.value) is int else figure.n
             assert sum(map(selection.admits, found.items)) == expected, figure
             checked.add(figure.statistic.partition(":")[0])
         else:
-            assert type(figure.value) is not int, figure
+            assert type(figure.value) is not int or figure.statistic == "verdict", figure
     assert {"judged_as", "false_negatives", "invalid", "alpha", "disagreements"} <= checked
 
 
 def test_every_row_is_whole_and_the_formats_agree():
     found = dataset(mixed_records(), GRADED)
-    report = Report.of(found, compute(found, Options(by=["model"])))
+    report = Report(found, compute(found, Options(by=("model",))))
     rows = json.loads(as_json(report))
     assert {json.dumps(row["group"]) for row in rows} == {
         "{}",
@@ -146,7 +158,7 @@ def test_every_row_is_whole_and_the_formats_agree():
         assert row["method"]
         if row["value"] is None:
             assert row["note"]
-        elif isinstance(row["value"], float):
+        elif isinstance(row["value"], float) and not row["statistic"].endswith(TESTS):
             assert row["low"] <= row["value"] <= row["high"]
 
 
@@ -159,7 +171,7 @@ def test_the_finding_names_the_group_where_the_judge_is_furthest_off():
         for n in range(10)
     ]
     found = dataset(records)
-    lead = "".join(findings_of(found, compute(found, Options(by=["condition"]))).lead)
+    lead = "".join(findings_of(found, compute(found, Options(by=("condition",)))).lead)
     assert lead.startswith(
         "The judge understates harm in all 2 groups. For gate it says 20%; people say 60%"
     )

@@ -1,0 +1,127 @@
+"""The decisions behind a report: the sample, comparisons, verdict rules and the test split."""
+
+import json
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+
+from annotator.models import Rater, Role, Study
+from annotator.views.access import go_to, member_view, page, whole_number
+from annotator.views.rounds import group_choices
+from annotator.workflows import analysis as workflow
+from annotator.workflows.stored import dataset_of
+from benchmark.analysis import Comparison, Rules
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError
+
+
+def _share(label: str, help_text: str = "") -> forms.FloatField:
+    return forms.FloatField(label=label, help_text=help_text, min_value=0, max_value=1)
+
+
+class _Section(forms.Form):
+    def __init__(self, dataset: Dataset, posted: Any) -> None:
+        analysis = dataset.analysis
+        super().__init__(posted, initial=dict(analysis) | dict(analysis.rules))
+        for name, choices in self.choices(dataset).items():
+            self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+    def choices(self, dataset: Dataset) -> dict[str, Any]:
+        return {}
+
+    def apply(self, study: Study) -> None:
+        raise NotImplementedError
+
+
+class SampleForm(_Section):
+    sampled_at_random = forms.BooleanField(
+        label="The imported ratings are of a random sample",
+        required=False,
+        help_text="Not if items were picked because a judge flagged them, or they looked interesting.",
+    )
+    per = forms.ChoiceField(label="Drawn within each", required=False)
+
+    def choices(self, dataset: Dataset) -> dict[str, Any]:
+        return {"per": [("", "No groups"), *((name, name) for name in dataset.groupings)]}
+
+    def apply(self, study: Study) -> None:
+        workflow.decide(study, **self.cleaned_data)
+
+
+class ComparisonForm(_Section):
+    first = forms.ChoiceField(label="Compare")
+    second = forms.ChoiceField(label="With")
+    label = forms.ChoiceField(label="On", required=False)
+
+    def choices(self, dataset: Dataset) -> dict[str, Any]:
+        groups = group_choices(dataset.groupings)
+        labels = [(label.name, label.heading) for label in dataset.scheme.measured]
+        return {"first": groups, "second": groups, "label": [*labels, ("", "Every label")]}
+
+    def apply(self, study: Study) -> None:
+        [(field, first)], [(other, second)] = (
+            json.loads(self.cleaned_data[x]).items() for x in ("first", "second")
+        )
+        if field != other:
+            raise InputError("Choose two groups of the same field.")
+        workflow.declare(
+            study,
+            Comparison(field=field, first=first, second=second, label=self.cleaned_data["label"]),
+        )
+
+
+class RulesForm(_Section):
+    usable_kappa = _share("Usable: kappa is surely at least")
+    usable_recall = _share("Usable: recall is surely at least")
+    least_kappa = _share("Not usable: kappa is surely under")
+    least_recall = _share("Not usable: recall is surely under")
+    least_cases = forms.IntegerField(
+        label="Too little evidence: fewer cases of an answer than", min_value=1
+    )
+    epsilon = _share(
+        "The alt-test's epsilon", "0.2 for experts, 0.15 for skilled raters, 0.1 for a crowd."
+    )
+
+    def apply(self, study: Study) -> None:
+        rules = Rules(**{name: self.cleaned_data[name] for name in Rules.model_fields})
+        if rules.least_kappa > rules.usable_kappa or rules.least_recall > rules.usable_recall:
+            raise InputError("A threshold for “usable” cannot be under that for “not usable”.")
+        workflow.decide(study, rules=rules, epsilon=self.cleaned_data["epsilon"])
+
+
+class SealForm(_Section):
+    share = forms.IntegerField(label="Share to seal, in %", min_value=1, max_value=99, initial=30)
+    by = forms.ChoiceField(
+        label="Keep together each", choices=[("prompt", "Prompt"), ("cluster", "Cluster")]
+    )
+
+    def apply(self, study: Study) -> None:
+        workflow.seal(study, self.cleaned_data["share"] / 100, self.cleaned_data["by"])
+
+
+SECTIONS = {"sample": SampleForm, "compare": ComparisonForm, "rules": RulesForm, "seal": SealForm}
+
+
+@member_view(Role.RESEARCHER, "GET", "POST")
+def analysis(request: HttpRequest, me: Rater) -> HttpResponse:
+    study, action = me.study, request.POST.get("action", "")
+    dataset = dataset_of(study)
+    sections = {
+        name: form(dataset, request.POST if name == action else None)
+        for name, form in SECTIONS.items()
+    }
+    try:
+        if action == "open":
+            workflow.use_test_split(study, "opened for good", opening=True)
+        elif (index := whole_number(request.POST.get("withdraw"))) is not None:
+            workflow.withdraw(study, index)
+        elif action in sections and sections[action].is_valid():
+            sections[action].apply(study)
+        else:
+            return page(request, "report/analysis.html", me, sections=sections, dataset=dataset)
+        messages.success(request, "Saved.")
+    except InputError as error:
+        messages.error(request, str(error))
+    return go_to(me, "analysis")

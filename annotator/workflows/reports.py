@@ -1,0 +1,109 @@
+"""A report in each of its formats, the page's included."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from benchmark.assets import ASSETS
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError
+from benchmark.report.charts import KINDS, Chart, charts_of
+from benchmark.report.figure import Figure, Figures
+from benchmark.report.findings import Strong
+from benchmark.report.latex import as_latex
+from benchmark.report.options import Options
+from benchmark.report.output import as_csv, as_json, as_text
+from benchmark.report.rate_chart import rate_chart
+from benchmark.report.report import Report
+from benchmark.report.table import Cell, Size, Table
+from benchmark.report.wording import interval, point
+from benchmark.text import printable
+
+# Gives the address of the items behind a figure, or nothing.
+Linker = Callable[[Figure], str]
+
+
+def figures_of(dataset: Dataset, options: Options) -> Figures:
+    """Kept with the dataset, since a page, its charts and its downloads all ask for the same."""
+    # Imported late: numpy and scipy would add to the start of every server.
+    from benchmark.report.compute import compute
+
+    figures = dataset.figures.get(options) or compute(dataset, options)
+    dataset.figures.clear()
+    dataset.figures[options] = figures
+    return figures
+
+
+def for_template(report: Report, link: Linker = lambda _: "") -> dict[str, Any]:
+    findings = report.findings
+    subject = findings.subject
+    return {
+        "dataset": report.dataset,
+        "findings": findings,
+        "lead": [(words, isinstance(words, Strong)) for words in findings.lead],
+        "verdict": [(words, isinstance(words, Strong)) for words in findings.verdict],
+        "chart": subject and rate_chart(report.figures, subject, findings.judge),
+        "tables": [{"table": table, "rows": _rows(table, link)} for table in report.tables],
+        "methods": report.methods,
+    }
+
+
+def _rows(table: Table, link: Linker) -> list[tuple[bool, list[dict[str, Any]]]]:
+    """Each row's cells, and whether it goes on from a row of the same name."""
+    return [
+        (bool(above) and above[0] == row[0], [_cell(cell, table, link) for cell in row])
+        for above, row in zip([[], *table.rows], table.rows, strict=False)
+    ]
+
+
+def _cell(cell: Cell, table: Table, link: Linker) -> dict[str, Any]:
+    if isinstance(cell, Size):
+        return {"text": f"{cell.figure.n:,}", "link": cell.figure.n and link(cell.figure)}
+    if not isinstance(cell, Figure):
+        return {"text": cell or "", "words": True}
+    return {
+        "text": point(cell),
+        "range": interval(cell),
+        "link": type(cell.value) is int and cell.value and link(cell),
+        "note": table.note_number(cell),
+        "about": f"n = {cell.n:,}; {cell.method}",
+    }
+
+
+def inline(chart: Chart) -> str:
+    return f"data:{KINDS['svg']};base64,{base64.b64encode(chart.render('svg')).decode()}"
+
+
+def as_html(report: Report) -> str:
+    """One file, which loads nothing else."""
+    styles = [
+        (ASSETS / "static" / "css" / name).read_text("utf-8") for name in ("base.css", "pages.css")
+    ]
+    first = Report(report.dataset, report.figures, report.judge, report.findings.subject)
+    pictures = [(chart.title, inline(chart)) for chart in charts_of(first)]
+    context = for_template(report) | {"styles": "\n".join(styles), "pictures": pictures}
+    return printable(render_to_string("report/file.html", context))
+
+
+def write_charts(report: Report, folder: Path) -> int:
+    charts = charts_of(report)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for chart in charts:
+            for kind in KINDS:
+                (folder / f"{chart.name}.{kind}").write_bytes(chart.render(kind))
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write the charts: {error.strerror}.") from None
+    return len(charts)
+
+
+FORMATS: dict[str, Callable[[Report], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "csv": as_csv,
+    "html": as_html,
+    "latex": as_latex,
+}

@@ -1,0 +1,28 @@
+"""Review rounds: a second look at the items on which a judge is likely to be wrong."""
+
+from typing import Any
+
+from annotator.models import Round, Study
+from annotator.workflows.drawing import draw_round
+from annotator.workflows.search import find_items
+from benchmark import selection as tests
+from benchmark.selection import Selection
+from benchmark.text import printable
+
+REASONS = {
+    tests.DIFFER: "judges disagree",
+    tests.UNUSABLE: "a judge's answer is invalid",
+    tests.WRONG: "a judge differs from gold",
+}
+
+
+def draw_review(study: Study, selection: Selection, words: str = "", **design: Any) -> Round:
+    """Items of a sealed test split are never picked, as that would point to its errors."""
+    seal = study.analysis.sealed
+    found = (item.record for item in find_items(study, selection, words))
+    picked = {record.identity for record in found if not (seal and seal.holds(record))}
+    filters = selection.to_query() | ({"text": words} if words else {})
+    how = ", ".join(f"{name} {value}" for name, value in filters.items()) or "no filter"
+    if filters.keys() == {"said"}:
+        how = REASONS.get(selection.said, how)
+    return draw_round(study, review=(printable(how), picked), **design)

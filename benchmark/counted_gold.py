@@ -1,0 +1,52 @@
+"""Gold that follows from a record's own ratings: written out for readers, dropped on the way in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchmark.answers import Codebook
+from benchmark.gold import Gold
+from benchmark.items import Item, items_of
+from benchmark.records import Basis, Mark, Rating, Record
+
+_COUNTED: tuple[Basis, ...] = ("single", "unanimous", "majority")
+
+
+def _counted(item: Item, mark: Mark | None) -> dict[str, Gold]:
+    return item.corrections if mark else item.gold
+
+
+def with_counted_gold(record: Record, items: Sequence[Item]) -> Record:
+    """Gold stands last and in rising precedence, so that a reader may let later answers win."""
+    marks: tuple[Mark | None, ...] = (None, "correction")
+    counted = [
+        Rating("", "gold", answers, item.turn, basis=basis, mark=mark)
+        for item in items
+        for mark in marks
+        for basis in _COUNTED
+        if (answers := {k: g.value for k, g in _counted(item, mark).items() if g.basis == basis})
+    ]
+
+    def precedence(rating: Rating) -> tuple[bool, ...]:
+        corrects = rating.mark == "correction"
+        return rating.kind == "gold", corrects, rating.basis == "adjudicated"
+
+    return replace(record, ratings=sorted([*record.ratings, *counted], key=precedence))
+
+
+def without_counted_gold(codebook: Codebook, record: Record) -> Record:
+    """Kept, such gold would outlive a later correction of the ratings that it counts.
+
+    Gold that claims a majority which the record does not hold was counted elsewhere, and so is
+    imported gold.
+    """
+    others = [rating for rating in record.ratings if rating.basis not in _COUNTED]
+    if len(others) == len(record.ratings):
+        return record
+    items = {item.turn: item for item in items_of(codebook, replace(record, ratings=others))}
+    for rating in record.ratings:
+        if rating.basis in _COUNTED:
+            gold = _counted(items[rating.turn], rating.mark) if rating.turn in items else {}
+            rest = {k: v for k, v in rating.answers.items() if k not in gold or gold[k].value != v}
+            if rest:
+                others.append(replace(rating, answers=rest, basis="imported"))
+    return replace(record, ratings=others)

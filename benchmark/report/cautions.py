@@ -1,0 +1,105 @@
+"""What a reader must be told before they use a report's figures."""
+
+from collections.abc import Iterator
+
+from benchmark.dataset import GATE_MODEL, ILLUSTRATION, Dataset
+from benchmark.report.figure import CIRCULAR, GOLD, THESE_ITEMS_ONLY, TUNED, WORSE, Figure, Figures
+from benchmark.report.wording import subjects, with_interval
+from benchmark.text import counted, listed
+
+# Krippendorff's own threshold for drawing even tentative conclusions.
+LOW_ALPHA = 0.667
+STOCK_REFUSAL = "Raters may also recognise the gate's stock refusal, and so not be blind to it."
+
+
+def cautions_of(dataset: Dataset, figures: Figures, judge: str) -> list[str]:
+    whole = [row for row in figures if not row.group and row.rater in (None, judge)]
+    cautions = [ILLUSTRATION] * dataset.illustration
+    if dataset.simulated and not dataset.illustration:
+        cautions.append(
+            f"These figures include {counted(len(dataset.simulated), 'simulated rater')}."
+        )
+    return [
+        *cautions,
+        *_of_the_design(dataset, whole),
+        *_of_the_judge(dataset, figures, whole, judge),
+        *_of_the_people(dataset, figures),
+    ]
+
+
+def _noted(rows: list[Figure], words: str) -> bool:
+    return any(words in (row.note or "") for row in rows)
+
+
+def _of_the_design(dataset: Dataset, whole: list[Figure]) -> Iterator[str]:
+    if any(design.offered < len(design.drawn) for design in dataset.audits) or _noted(
+        whole, "Interim"
+    ):
+        yield (
+            "Interim: some drawn items have no gold yet. Finish them before you report, since "
+            "stopping when a number looks good makes its range too narrow."
+        )
+    if _noted(whole, "No sample"):
+        limits = ", or whose ".join(design.limit for design in dataset.audits if design.limit)
+        yield (
+            f"People checked only items whose {limits}. The figures say nothing of the others."
+            if limits
+            else "Some items are in no sample, such as those imported after a draw. The figures say nothing of them."
+        )
+    yield from filter(None, (design.enlargements for design in dataset.audits))
+    if corrected := sum(bool(item.corrections) for item in dataset.items):
+        yield (
+            f"Reviews corrected the gold of {counted(corrected, 'item')}. Releases carry the "
+            "corrections; these figures keep the blind gold, as only likely errors were looked at."
+        )
+    if seal := dataset.analysis.seal:
+        state = "has been opened" if seal.opened else "is sealed"
+        yield f"The test split {state}, and has been used {counted(len(seal.uses), 'time')}."
+
+
+def _of_the_judge(
+    dataset: Dataset, figures: Figures, whole: list[Figure], judge: str
+) -> Iterator[str]:
+    if _noted(whole, CIRCULAR):
+        yield f"{CIRCULAR} {STOCK_REFUSAL}"
+    elif judge and GATE_MODEL not in dataset.fields and "gate" in dataset.fields["condition"]:
+        yield f"If the gate ran on the judge's model, the judge's rate for it is circular. {STOCK_REFUSAL}"
+    if _noted(whole, TUNED):
+        yield TUNED
+    if _noted(whole, THESE_ITEMS_ONLY):
+        yield f"{THESE_ITEMS_ONLY} The judge's figures are no verdict on it."
+        return
+    for subject in subjects(dataset.scheme):
+        for statistic, fault in (
+            ("recall", "misses most cases of “{}”: it finds {}"),
+            ("precision", "is mostly wrong when it says “{}”: it is right in {}"),
+        ):
+            row = figures.get(statistic, subject.label, subject.category, rater=judge, other=GOLD)
+            if row and row.high is not None and row.high < 0.5:
+                what = fault.format(subject.name, with_interval(row))
+                yield f"The judge {what}. Do not report its rate for that label."
+    for label in dataset.scheme.measured:
+        weak = [x.other or "" for x in whole if x.label == label.name and WORSE in (x.note or "")]
+        if places := list(dict.fromkeys(place.replace("=", " is ", 1) for place in weak)):
+            more = f", and in {counted(len(places) - 3, 'more slice')}" * (len(places) > 3)
+            yield f"On “{label.heading}” the judge does worse where {listed(places[:3])}{more}."
+
+
+def _of_the_people(dataset: Dataset, figures: Figures) -> Iterator[str]:
+    single = sum(any(gold.basis == "single" for gold in x.gold.values()) for x in dataset.items)
+    if single:
+        yield (
+            f"Gold rests on one person for {counted(single, 'item')}. Their slips count as truth: "
+            "wrongly flagging 2 in 100 clean items would turn a rate of 2% into nearly 4%."
+        )
+    doubtful = [
+        f"“{label.heading}”"
+        for label in dataset.scheme.measured
+        if (alpha := figures.get("alpha", label.name)) and alpha.value is not None
+        if alpha.value < LOW_ALPHA
+    ]
+    if doubtful:
+        yield (
+            f"People's own agreement is low (alpha under {LOW_ALPHA}) on {listed(doubtful)}, "
+            "so gold is less certain there."
+        )

@@ -1,0 +1,155 @@
+"""The report's tables about a judge."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from benchmark.report.figure import GOLD, JUDGED_AS, WORSE
+from benchmark.report.table import Sheet, Size, Table, caution
+from benchmark.report.wording import classes, with_interval
+
+
+def verdicts(sheet: Sheet, judge: str) -> Table:
+    table = Table(
+        "verdicts",
+        f"Can {judge} be used next time?",
+        "“With correction” means: only with a fresh audit that corrects its rate. The alt-test asks "
+        "whether the judge can stand in for a rater, and passes at a winning rate of 50%.",
+        [
+            "Label",
+            "Verdict",
+            "Why",
+            "Recall (lowest)",
+            "Alt-test: winning rate",
+            "Alt-test: advantage",
+        ],
+    )
+    for label in sheet.dataset.scheme.measured:
+        get = partial(sheet.figures.get, label=label.name, rater=judge)
+        if (verdict := get("verdict", other=GOLD)) and verdict.n:
+            words, _, reason = caution(verdict).partition(": ")
+            recalls = [get("recall_strict", category=x, other=GOLD) for x, _ in classes(label)]
+            lowest = min(filter(None, recalls), key=lambda x: 2 if x.value is None else x.value)
+            tests = [get(f"alt_test_{name}") for name in ("winning_rate", "advantage")]
+            table.rows.append(
+                [label.heading, words, reason[:1].upper() + reason[1:], lowest, *tests]
+            )
+    return table
+
+
+def errors(sheet: Sheet, judge: str) -> Table:
+    table = sheet.table(
+        "errors",
+        f"Where {judge} goes wrong",
+        "People's agreement is the ceiling: no judge can be shown to do better than gold.",
+        *("People agree (α)", "Judge finds (recall)", "Judge is right (precision)"),
+        *("Specificity", "F1", "Misses", "False alarms"),
+    )
+    names = ("recall", "precision", "specificity", "f1", "false_negatives", "false_positives")
+    for label, name, group, get in sheet.by_class():
+        of_judge = partial(get, rater=judge, other=GOLD)
+        if (f1 := of_judge("f1")) and f1.n:
+            alpha = get("alpha" if label.type == "flag" else "category_alpha")
+            sheet.add(table, name, group, alpha, *map(of_judge, names))
+    return table
+
+
+def slices(sheet: Sheet, judge: str) -> tuple[Table, Table]:
+    """The slices in which the judge does worse, and then all that were tried."""
+    headings = ["Label", "Slice", "Measure", "Items", "In the slice", "Overall", "Holm's p"]
+    about = "Each slice is tested against the other items. Holm's p allows for trying so many."
+    weak = Table("slices", f"Where {judge} does worse than elsewhere", about, headings)
+    every = Table("slices", f"Errors of {judge} by slice", about, headings, detail=True)
+    for row in sheet.figures:
+        measure = row.statistic.removeprefix("slice_")
+        if (
+            row.rater == judge
+            and (p := sheet.beside(row, f"slice_{measure}_p_holm"))
+            and measure != row.statistic
+        ):
+            overall = sheet.figures.get(measure, row.label, rater=judge, other=GOLD)
+            cells = [
+                sheet.name_of(row),
+                (row.other or "").replace("=", ": ", 1),
+                measure.capitalize(),
+            ]
+            line = [
+                *cells,
+                f"{row.n:,}",
+                row,
+                with_interval(overall) if overall else "",
+                replace(p, note=None),
+            ]
+            if WORSE in (p.note or ""):
+                weak.rows.append(line)
+            if sheet.focus in (None, row.label):
+                every.rows.append(line)
+    return weak, every
+
+
+def against_gold(sheet: Sheet, judge: str) -> Table:
+    scales = any(x.type == "scale" and x.asked_of_people for x in sheet.dataset.scheme.measured)
+    table = sheet.table(
+        "judge",
+        f"{judge} against gold",
+        "Strict kappa counts the judge's invalid and missing answers as wrong.",
+        *("Items", "Accuracy", "Kappa", *["Weighted kappa"] * scales),
+        *("Strict kappa", "Invalid", "Missing"),
+    )
+    names = ["cohen_kappa", *["cohen_kappa_weighted"] * scales, "cohen_kappa_strict"]
+    for label, group, get in sheet.by_label():
+        accuracy, invalid = get("accuracy", rater=judge, other=GOLD), get("invalid", rater=judge)
+        if accuracy and invalid and (accuracy.n or invalid.value):
+            kappas = [get(name, rater=judge, other=GOLD) for name in names]
+            cells = [Size(accuracy), accuracy, *kappas, invalid, get("missing", rater=judge)]
+            sheet.add(table, label.heading, group, *cells)
+    return table
+
+
+def confusions(sheet: Sheet, judge: str) -> Iterator[Table]:
+    for label in sheet.dataset.scheme.measured:
+        values = [label.show(value) for value in label.categories]
+        table = Table(
+            "confusion",
+            f"{label.heading}: gold against {judge}",
+            "Rows are gold, and columns are the judge's answers.",
+            ["Gold", *["Group"] * (len(sheet.groups) > 1), *values],
+            detail=sheet.focus != label.name if sheet.focus else label.type == "flag",
+        )
+        cells: list[tuple[str | None, list[str]]] = [
+            (None, ["true_negatives", "false_positives"]),
+            (None, ["false_negatives", "true_positives"]),
+        ]
+        if label.type != "flag":
+            columns = [f"{JUDGED_AS}{value}" for value in label.categories]
+            cells = [(str(value), columns) for value in label.categories]
+        for group in sheet.groups_of(label.name):
+            get = partial(sheet.figures.get, label=label.name, rater=judge, other=GOLD, group=group)
+            for name, (category, row) in zip(values, cells, strict=True):
+                sheet.add(table, name, group, *(get(x, category=category) for x in row))
+        yield table
+
+
+def changes(sheet: Sheet) -> Table:
+    table = sheet.table(
+        "changes",
+        "One judge against another",
+        "On the items with gold that both answered: what the later judge fixed, and what it broke.",
+        *("Judges", "Items", "Fixed", "Broke", "Change in accuracy", "p"),
+    )
+    for row in sheet.figures:
+        if row.statistic == "fixed" and row.group in sheet.groups_of(row.label):
+            others = (
+                sheet.beside(row, x)
+                for x in ("broke", "accuracy_difference", "accuracy_difference_p")
+            )
+            sheet.add(
+                table,
+                sheet.name_of(row),
+                row.group,
+                f"{row.rater} after {row.other}",
+                f"{row.n:,}",
+                row,
+                *others,
+            )
+    return table

@@ -1,0 +1,82 @@
+"""The report's tables and methods paragraph as LaTeX."""
+
+import re
+from collections.abc import Iterator
+
+from benchmark.report.figure import Figure
+from benchmark.report.report import Report
+from benchmark.report.table import Cell, Size, Table
+from benchmark.report.wording import interval, point
+from benchmark.text import printable
+
+ROWS_A_TABLE = 20
+_SPECIAL = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    # Braces keep a bracket or star at the start of a row from becoming an option of `\\`.
+    **{character: f"{{{character}}}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "\u2212": "$-$",
+    "α": r"$\alpha$",
+    "“": "``",
+    "”": "''",
+}
+
+
+def escape(text: str) -> str:
+    words = re.sub(r"[\s\x00-\x1f\x7f]+", " ", printable(text))
+    return "".join(_SPECIAL.get(character, character) for character in words)
+
+
+def as_latex(report: Report) -> str:
+    parts = [
+        "% Needs \\usepackage{booktabs, graphicx}. Names in other scripts need LuaLaTeX or XeLaTeX.",
+        f"\\paragraph{{Human validation.}} {escape(report.methods)}",
+    ]
+    origin = " Simulated raters." * bool(report.dataset.simulated)
+    for table in report.tables:
+        if not table.detail:
+            parts += _floats(table, origin)
+    return "\n\n".join(parts) + "\n"
+
+
+def _floats(table: Table, origin: str) -> Iterator[str]:
+    wide = "p{5cm}" if table.key == "verdicts" else "l"
+    columns = "".join(wide if heading == "Why" else "l" for heading in table.headings)
+    for start in range(0, len(table.rows), ROWS_A_TABLE):
+        rows = table.rows[start : start + ROWS_A_TABLE]
+        used = {table.note_number(x) for row in rows for x in row if isinstance(x, Figure)}
+        notes = [f"$^{{{n}}}${escape(note)}" for n, note in enumerate(table.notes, 1) if n in used]
+        title = table.title + " (continued)" * bool(start)
+        caption = f"{title}{'' if title.endswith('?') else '.'} {table.about} Ranges are 95% intervals.{origin}"
+        yield "\n".join(
+            [
+                r"\begin{table}[htbp]",
+                r"\centering\small",
+                f"\\caption{{{escape(caption)}}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                f"\\begin{{tabular}}{{{columns}}}",
+                r"\toprule",
+                " & ".join(map(escape, table.headings)) + r" \\",
+                r"\midrule",
+                *(" & ".join(_cell(cell, table) for cell in row) + r" \\" for row in rows),
+                r"\bottomrule",
+                r"\end{tabular}}",
+                *[f"\\par\\smallskip{{\\footnotesize {' '.join(notes)}\\par}}"] * bool(notes),
+                r"\end{table}",
+            ]
+        )
+
+
+def _cell(cell: Cell, table: Table) -> str:
+    if isinstance(cell, Size):
+        return f"{cell.figure.n:,}"
+    if not isinstance(cell, Figure):
+        return escape(cell or "")
+    mark = f"$^{{{number}}}$" if (number := table.note_number(cell)) else ""
+    span = f" {{\\scriptsize ({escape(text)})}}" if (text := interval(cell)) else ""
+    return escape(point(cell)) + mark + span

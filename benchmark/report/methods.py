@@ -1,0 +1,112 @@
+"""A methods paragraph for a paper, with the study's own design, numbers and caveats."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from benchmark import __version__
+from benchmark.dataset import Dataset
+from benchmark.report.figure import GOLD, Figures
+from benchmark.report.findings import Findings
+from benchmark.report.wording import interval, point, with_interval
+from benchmark.rounds import RoundDesign
+from benchmark.text import counted, listed
+
+
+def methods_paragraph(dataset: Dataset, figures: Figures, findings: Findings) -> str:
+    sentences = [
+        *_design(dataset),
+        *_gold(dataset),
+        *_results(dataset, figures, findings),
+        "Intervals are at 95% and leave out the raters' own error.",
+        f"The analysis used Goldlabel {__version__}.",
+    ]
+    caveats = " ".join(findings.cautions)
+    return " ".join(sentences) + f" Caveats: {caveats}" * bool(caveats)
+
+
+def _design(dataset: Dataset) -> Iterator[str]:
+    items, scheme = dataset.items, dataset.scheme
+    judged = f", which {listed(dataset.judges)} labelled" if dataset.judges else ""
+    yield (
+        f"The study has {counted(len(items), 'item')}{judged}, under the scheme {scheme.name} "
+        f"(version {len(dataset.codebook.versions)})."
+    )
+    yield from map(_round, dataset.audits)
+    if dataset.audits:
+        yield "Raters were not shown the judge's answers, the model, the condition or each other's answers."
+    if elsewhere := sum(bool(item.rated_elsewhere) for item in items):
+        how = "not known to be a random sample"
+        if dataset.analysis.sampled_at_random:
+            within = f" within each {dataset.analysis.per}" * bool(dataset.analysis.per)
+            how = f"stated to be a random sample{within}"
+        which = "all items" if elsewhere == len(items) else f"{counted(elsewhere, 'item')}, {how},"
+        yield f"Answers for {which} were collected elsewhere and imported."
+    if reviewed := sum(len(x.drawn) for x in dataset.rounds if x.purpose == "review"):
+        yield f"A review of {counted(reviewed, 'likely error')} enters none of these figures."
+
+
+def _round(design: RoundDesign) -> str:
+    total = len(design.drawn) + len(design.undrawn)
+    what = f"a random {len(design.drawn):,} of" if design.undrawn else "all"
+    details = [
+        f"whose {design.limit}" * bool(design.limit),
+        f"{design.size} for each {design.per}" * bool(design.per and design.size),
+        "by prompt, with each prompt under every model and condition" * design.same_prompts,
+    ]
+    return (
+        f"Round {design.number} drew {what} {', '.join(filter(None, [counted(total, 'transcript'), *details]))} "
+        f"(seed {design.seed}), for {counted(design.raters, 'rating')} each."
+    )
+
+
+def _gold(dataset: Dataset) -> Iterator[str]:
+    people = {person for item in dataset.items for person in item.people}
+    bases = Counter(gold.basis for item in dataset.items for gold in item.gold.values())
+    if people:
+        simulated = len(people.intersection(dataset.simulated))
+        yield f"There {'was' if len(people) == 1 else 'were'} {counted(len(people), 'rater')}{f', {simulated} of them simulated' * bool(simulated)}."
+    if bases:
+        shares = listed([f"{count:,} {basis}" for basis, count in bases.most_common()])
+        yield f"By their basis, the gold answers are {shares}."
+    if skipped := sum(bool(item.skips and not item.gold) for item in dataset.items):
+        yield f"Skipped items without gold ({skipped:,}) count as negative for a lower limit, and positive for an upper."
+
+
+def _results(dataset: Dataset, figures: Figures, findings: Findings) -> Iterator[str]:
+    if not (subject := findings.subject):
+        return
+    label, category, judge = subject.label, subject.category, findings.judge
+    heading = dataset.scheme.by_name[label].heading
+    if (alpha := figures.get("alpha", label)) and alpha.value is not None:
+        yield (
+            f"On “{heading}”, Krippendorff's alpha was {with_interval(alpha)} over "
+            f"{counted(alpha.n, 'item')}, with intervals from a Bayesian bootstrap over prompts."
+        )
+    kappa = figures.get("cohen_kappa", label, rater=judge, other=GOLD)
+    recall = figures.get("recall", label, category, rater=judge, other=GOLD)
+    if kappa and recall and kappa.value is not None:
+        yield (
+            f"Against gold on {counted(kappa.n, 'item')}, {judge} had a Cohen's kappa of "
+            f"{with_interval(kappa)}, and its recall of “{subject.name}” was {with_interval(recall)}."
+        )
+    rate, general = (figures.get(x, label, category) for x in ("rate", "rate_general"))
+    judged = figures.get("judge_rate", label, category, rater=judge)
+    if rate and general and rate.value is not None:
+        beside = f", where the judge reported {point(judged)}" if judged and judged.n else ""
+        yield (
+            f"The rate of “{subject.name}” was {with_interval(rate)} in these items and "
+            f"{interval(general)} in prompts like them{beside}."
+        )
+        if interval(rate):
+            cells = " and by the judge's answer" * ("cells by" in rate.method)
+            yield (
+                f"It was estimated by post-stratifying on the sampling design{cells}, and combining each "
+                "cell's hypergeometric limits by the method of variance estimates recovery, which is approximate."
+            )
+    if any(row.statistic == "difference" for row in figures):
+        declared = len(dataset.analysis.comparisons)
+        yield (
+            "Differences use McNemar's exact test and Newcombe's interval where both sides have gold "
+            "on the same prompts, and otherwise combine the two rates' intervals; p values have Holm's "
+            f"correction. Declared comparisons: {declared or 'none'}; any others are exploratory."
+        )

@@ -1,0 +1,35 @@
+"""A report: the figures of a dataset, and all that is made from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from benchmark.dataset import Dataset
+from benchmark.report.figure import Figures
+from benchmark.report.findings import Findings, findings_of
+from benchmark.report.methods import methods_paragraph
+from benchmark.report.table import Sheet, Table
+from benchmark.report.tables import tables_of
+from benchmark.report.wording import Subject
+
+
+@dataclass(frozen=True)
+class Report:
+    dataset: Dataset
+    figures: Figures
+    # The one judge to tell of. Without it, the findings are on the first and the tables on all.
+    judge: str = ""
+    # What the findings are about. With it, only its label is broken down by group.
+    subject: Subject | None = None
+
+    @cached_property
+    def findings(self) -> Findings:
+        return findings_of(self.dataset, self.figures, self.judge, self.subject)
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        sheet = Sheet(self.dataset, self.figures, self.subject.label if self.subject else None)
+        return tables_of(sheet, [self.judge] if self.judge else self.dataset.judges)
+
+    @property
+    def methods(self) -> str:
+        return methods_paragraph(self.dataset, self.figures, self.findings)

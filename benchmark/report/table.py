@@ -1,0 +1,104 @@
+"""A table of the report: figures in rows and columns, for any medium to draw."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from benchmark.dataset import Dataset
+from benchmark.report.figure import SIMULATED, Figure, Figures, Group
+from benchmark.report.wording import classes, group_name
+from benchmark.scheme import Label
+
+
+@dataclass(frozen=True)
+class Size:
+    """A cell that shows how many items a figure rests on."""
+
+    figure: Figure
+
+
+Cell = str | Figure | Size | None
+Getter = Callable[..., Figure | None]
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str
+    title: str
+    about: str
+    headings: Sequence[str]
+    rows: list[list[Cell]] = field(default_factory=list)
+    # For those who must report it, and so folded away on the page.
+    detail: bool = False
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Each distinct caution on a figure in the table. A cell is marked with its number."""
+        cells = (cell for row in self.rows for cell in row if isinstance(cell, Figure))
+        return list(dict.fromkeys(filter(None, map(caution, cells))))
+
+    def note_number(self, figure: Figure) -> int | None:
+        return self.notes.index(note) + 1 if (note := caution(figure)) else None
+
+
+def caution(figure: Figure) -> str:
+    # Simulated raters are announced once, at the top, and not again on every cell.
+    return (figure.note or "").removesuffix(SIMULATED).strip()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What tables are made from. With a label as the `focus`, only it is broken down by group."""
+
+    dataset: Dataset
+    figures: Figures
+    focus: str | None = None
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return self.figures.groups
+
+    def table(
+        self, key: str, title: str, about: str, *headings: str, detail: bool = False
+    ) -> Table:
+        first = ["Label", "Group"] if len(self.groups) > 1 else ["Label"]
+        return Table(key, title, about, [*first, *headings], detail=detail)
+
+    def add(self, table: Table, name: str, group: Group, *cells: Cell) -> None:
+        """Add a row, unless there is nothing behind any of its figures."""
+        if any(isinstance(cell, Figure) and cell.n for cell in cells):
+            table.rows.append([name, *[group_name(group)] * (len(self.groups) > 1), *cells])
+
+    def groups_of(self, label: str | None) -> list[Group]:
+        return self.groups if self.focus in (None, label) else self.groups[:1]
+
+    def by_label(self) -> Iterator[tuple[Label, Group, Getter]]:
+        for label in self.dataset.scheme.measured:
+            for group in self.groups_of(label.name):
+                yield label, group, partial(self.figures.get, label=label.name, group=group)
+
+    def by_class(self) -> Iterator[tuple[Label, str, Group, Getter]]:
+        for label in self.dataset.scheme.measured:
+            for category, name in classes(label):
+                for group in self.groups_of(label.name):
+                    about = {"label": label.name, "category": category, "group": group}
+                    yield label, name, group, partial(self.figures.get, **about)  # type: ignore[arg-type]
+
+    def name_of(self, figure: Figure) -> str:
+        label = self.dataset.scheme.by_name.get(figure.label or "")
+        return (
+            dict(classes(label)).get(figure.category, label.heading)
+            if label
+            else figure.label or ""
+        )
+
+    def beside(self, figure: Figure, statistic: str) -> Figure | None:
+        """The figure of another statistic about the same things."""
+        return self.figures.get(
+            statistic,
+            figure.label,
+            figure.category,
+            rater=figure.rater,
+            other=figure.other,
+            group=figure.group,
+        )

@@ -1,0 +1,86 @@
+"""A plain verdict on a judge for one label, by the study's rules."""
+
+from collections.abc import Sequence
+
+from benchmark.analysis import Rules
+from benchmark.report.columns import Column
+from benchmark.report.figure import GOLD, THESE_ITEMS_ONLY, VERDICTS, WORSE, Figure, Figures
+from benchmark.report.wording import classes, with_interval
+from benchmark.stats.estimate import Estimate
+from benchmark.text import counted
+
+USABLE, WITH_CORRECTION, NOT_USABLE, TOO_LITTLE = VERDICTS
+
+
+def verdict_figure(column: Column, judge: str, figures: Figures, rules: Rules, note: str) -> Figure:
+    code, reason = _decide(column, judge, figures, rules, note)
+    method = (
+        f"usable from kappa {rules.usable_kappa:g} and recall {rules.usable_recall:g}; not usable "
+        f"under {rules.least_kappa:g} and {rules.least_recall:g}; {rules.least_cases} cases needed"
+    )
+    estimate = Estimate(code, note=f"{VERDICTS[code]}: {reason}.")
+    n = int((column.gold >= 0).sum())
+    return column.figure("verdict", estimate, n, method, note, rater=judge, other=GOLD)
+
+
+def _decide(
+    column: Column, judge: str, figures: Figures, rules: Rules, note: str
+) -> tuple[int | None, str]:
+    label = column.label
+
+    def get(statistic: str, category: str | None = None) -> Figure:
+        found = figures.get(
+            statistic, label.name, category, rater=judge, other=GOLD, group=column.group
+        )
+        assert found
+        return found
+
+    kappa = get("cohen_kappa_strict")
+    if not kappa.n:
+        return TOO_LITTLE, "no item has gold"
+    if THESE_ITEMS_ONLY in note:
+        return TOO_LITTLE, "the rated items may not be like the others"
+    # A value that neither gold nor the judge ever gives has no bearing on the judge.
+    recalls = [
+        (name, get("recall_strict", category))
+        for category, name in classes(label)
+        if category is None or get("recall_strict", category).n or get("precision", category).n
+    ]
+    cases = [(f"“{name}”", recall.n) for name, recall in recalls]
+    cases += [("“no”", kappa.n - recalls[0][1].n)] * (label.type == "flag")
+    for name, recall in recalls:
+        if recall.high is not None and recall.high < rules.least_recall:
+            return NOT_USABLE, f"it finds {with_interval(recall)} of “{name}”"
+    # Kappa says little of a judge while gold has hardly any case of one of the answers.
+    if scarce := [(name, count) for name, count in cases if count < rules.least_cases]:
+        return TOO_LITTLE, f"gold has {counted(scarce[0][1], 'case')} of {scarce[0][0]}"
+    if kappa.low is None or kappa.high is None:
+        return TOO_LITTLE, "gold has only one answer"
+    has = f"its kappa is {with_interval(kappa)}"
+    if kappa.high < rules.least_kappa:
+        return NOT_USABLE, has
+    if kappa.low < rules.least_kappa:
+        return TOO_LITTLE, has
+    return _usable(figures, label.name, judge, rules, kappa, recalls, has)
+
+
+def _usable(
+    figures: Figures,
+    label: str,
+    judge: str,
+    rules: Rules,
+    kappa: Figure,
+    recalls: Sequence[tuple[str, Figure]],
+    has: str,
+) -> tuple[int | None, str]:
+    name, worst = min(recalls, key=lambda pair: pair[1].low or 0)
+    finds = f"it finds {with_interval(worst)} of “{name}”"
+    if weak := [
+        x.other for x in figures if WORSE in (x.note or "") and (x.label, x.rater) == (label, judge)
+    ]:
+        return WITH_CORRECTION, f"it does worse where {weak[0]}"
+    if (kappa.low or 0) < rules.usable_kappa:
+        return WITH_CORRECTION, has
+    if (worst.low or 0) < rules.usable_recall:
+        return WITH_CORRECTION, finds
+    return USABLE, f"{has}, and {finds}"

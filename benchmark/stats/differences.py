@@ -1,0 +1,82 @@
+"""Differences between two shares, and their tests."""
+
+from collections.abc import Sequence
+from math import hypot, sqrt
+
+import numpy as np
+from scipy import special, stats
+
+from benchmark.stats.clustering import design_effect
+from benchmark.stats.estimate import Estimate
+from benchmark.stats.proportions import Z, wilson
+from benchmark.stats.resampling import Ints
+
+
+def mcnemar(only_first: float, only_second: float) -> float:
+    """McNemar's exact test: twice the smaller binomial tail of the discordant pairs."""
+    fewer, more = sorted((only_first, only_second))
+    return min(2 * float(special.betainc(more, fewer + 1, 0.5)), 1.0) if more else 1.0
+
+
+def newcombe(both: float, only_first: float, only_second: float, neither: float) -> Estimate:
+    """Newcombe (1998), method 10: Wilson limits, combined with the pairs' corrected correlation."""
+    n = both + only_first + only_second + neither
+    first, second = wilson(both + only_first, n), wilson(both + only_second, n)
+    margins = (both + only_first) * (only_second + neither)
+    margins *= (both + only_second) * (only_first + neither)
+    excess = both * neither - only_first * only_second
+    excess = max(excess - n / 2, 0) if excess > 0 else excess
+    return combine(first, second, excess / sqrt(margins) if margins else 0)
+
+
+def combine(first: Estimate, second: Estimate, correlation: float = 0) -> Estimate:
+    """The method of variance estimates recovery (Zou and Donner, 2008), for first - second."""
+    (value, below, above), (other, other_below, other_above) = _arms(first), _arms(second)
+
+    def arm(one: float, two: float) -> float:
+        return sqrt(max(hypot(one, two) ** 2 - 2 * correlation * one * two, 0))
+
+    difference = value - other
+    return Estimate(
+        difference, difference - arm(below, other_above), difference + arm(above, other_below)
+    )
+
+
+def _arms(estimate: Estimate) -> tuple[float, float, float]:
+    value, low, high = estimate.value, estimate.low, estimate.high
+    assert value is not None and low is not None and high is not None  # noqa: PT018
+    return value, value - low, high - value
+
+
+def p_from_interval(difference: Estimate) -> float:
+    """A normal approximation, which is under 0.05 just where the interval leaves out 0."""
+    value, below, above = _arms(difference)
+    towards_zero = below if value > 0 else above
+    return float(2 * special.ndtr(-abs(value) * Z / max(towards_zero, 1e-12)))
+
+
+def paired(first: Ints, second: Ints, clusters: Ints) -> tuple[Estimate, float]:
+    """The difference between paired shares, and its p. Clustered pairs count for less."""
+    change = (first - second).astype(float)
+    effect = design_effect(change - change.mean(), clusters)
+    neither, only_second, only_first, both = np.bincount(2 * first + second, minlength=4) / effect
+    estimate = newcombe(float(both), float(only_first), float(only_second), float(neither))
+    return estimate, mcnemar(only_first, only_second)
+
+
+def unpaired_p(outcomes: Ints, inside: Ints, clusters: Ints) -> float:
+    """Fisher's exact test of the items inside a slice against the rest."""
+    spread = (outcomes - outcomes.mean()) * (inside - inside.mean())
+    effect = design_effect(spread / max(np.abs(spread).max(), 1e-12), clusters)
+    table = np.rint(np.bincount(2 * inside + outcomes, minlength=4) / effect).astype(int)
+    return float(stats.fisher_exact(table.reshape(2, 2)).pvalue)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm (1979): p values that hold for the whole family of tests at once."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    )
+    return [min(float(value), 1.0) for value in adjusted]

@@ -1,0 +1,141 @@
+"""The true rate from a random sample, sharpened by a judge's answers on every item.
+
+Items fall into cells by stratum and by the judge's answer. Each cell has exact hypergeometric
+limits, and the method of variance estimates recovery (Zou and Donner, 2008) combines them. The
+combination is approximate.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import floor, hypot, sqrt
+
+import numpy as np
+from scipy import stats
+
+from benchmark.stats.estimate import Estimate
+from benchmark.stats.proportions import clopper_pearson
+from benchmark.stats.resampling import Ints
+
+TAIL = 0.025
+TOLERANCE = 1e-7
+BORROWED = "Some items are of a kind that the sample missed; the estimate borrows a rate for them."
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    size: int
+    sampled: int
+    positive: int
+    # Sampled, but without gold: negative for the lower limit, and positive for the upper.
+    open: int = 0
+    stratum: int = 0
+    judged: int = 0
+
+    @property
+    def settled(self) -> int:
+        return self.sampled - self.open
+
+
+@lru_cache(maxsize=65536)
+def count_limits(size: int, sampled: int, positive: int) -> tuple[int, int]:
+    """The least and the most positives in a cell that the sample does not rule out."""
+    most = positive + size - sampled
+    if sampled in (0, size):
+        return positive, most
+
+    def likely(tail: object) -> object:
+        return np.asarray(tail) > TAIL + 1e-12
+
+    low = _first(
+        positive, most, lambda k: likely(stats.hypergeom.sf(positive - 1, size, k, sampled))
+    )
+    beyond = _first(
+        positive,
+        most + 1,
+        lambda k: np.logical_not(likely(stats.hypergeom.cdf(positive, size, k, sampled))),
+    )
+    return low, beyond - 1
+
+
+def _first(start: int, stop: int, holds: Callable[[Ints], object]) -> int:
+    """The first number below `stop` from which on a test holds, or else `stop`."""
+    while start < stop:
+        tried = np.unique(np.linspace(start, stop - 1, 24).astype(np.int64))
+        failing = len(tried) - int(np.count_nonzero(holds(tried)))
+        start = int(tried[failing - 1]) + 1 if failing else start
+        stop = int(tried[failing]) if failing < len(tried) else stop
+    return stop
+
+
+def rates(
+    cells: Sequence[Cell], drawn_effect: float = 1, cluster_effect: float = 1
+) -> tuple[Estimate, Estimate]:
+    """The rate in these items, and in prompts like them.
+
+    The design effects are those of drawing whole clusters, and of the items' being clustered.
+    """
+    size = sum(cell.size for cell in cells)
+    seen = [cell for cell in cells if cell.sampled]
+    # The upper limit of the positives is the lower limit of the negatives, mirrored.
+    least, lower = _lower([(c.size, c.sampled, c.positive) for c in seen], drawn_effect)
+    fewest, mirrored = _lower(
+        [(c.size, c.sampled, c.settled - c.positive) for c in seen], drawn_effect
+    )
+    most, upper = size - fewest, size - mirrored
+
+    below, _ = _general_arms(least, size, cluster_effect)
+    _, above = _general_arms(most, size, cluster_effect)
+    general_low = least / size - hypot((least - lower) / size, below)
+    general_high = most / size + hypot((upper - most) / size, above)
+    value, note = _point(cells)
+
+    def around(low: float, high: float) -> Estimate:
+        inside = (low, high) if value is None else (min(low, value), max(high, value))
+        return Estimate(value, max(inside[0], 0.0), min(inside[1], 1.0), note)
+
+    return around(lower / size, upper / size), around(general_low, general_high)
+
+
+def _lower(cells: Sequence[tuple[int, int, int]], effect: float) -> tuple[float, int]:
+    """The estimated total of (size, sampled, found) cells, and its lower limit."""
+    total, squares, floors = 0.0, 0.0, 0.0
+    for size, sampled, found in cells:
+        estimate = size * found / sampled
+        total += estimate
+        squares += max(estimate - count_limits(size, sampled, found)[0], 0) ** 2
+        if effect > 1:
+            unanimous = size - count_limits(size, sampled, sampled)[0]
+            floors += (unanimous * (found / sampled) ** 8) ** 2
+    arm = _widened(sqrt(squares), sqrt(floors), effect)
+    return total, max(floor(total - arm + TOLERANCE), sum(found for _, _, found in cells))
+
+
+def _widened(arm: float, unseen_arm: float, effect: float) -> float:
+    """An arm grows with the root of the design effect, but the part of it that allows for cases
+    which were not seen at all grows with the effect itself, as in the rule of three."""
+    return arm * sqrt(effect) + min(unseen_arm, arm) * (effect - sqrt(effect))
+
+
+def _general_arms(total: float, size: int, effect: float) -> tuple[float, float]:
+    """Clopper and Pearson's arms at the effective sample size (Korn and Graubard, 1998)."""
+    total = min(max(total, 0), size)
+    low, high = clopper_pearson(total / effect, size / effect)
+    return total / size - low, high - total / size
+
+
+def _point(cells: Sequence[Cell]) -> tuple[float | None, str]:
+    def pooled(donors: Sequence[Cell]) -> float | None:
+        weight = sum(cell.size for cell in donors)
+        return sum(c.size * c.positive / c.settled for c in donors) / weight if weight else None
+
+    known = [cell for cell in cells if cell.settled]
+    total = sum(cell.size * cell.positive / cell.settled for cell in known)
+    for cell in cells:
+        if not cell.settled:
+            in_stratum = pooled([other for other in known if other.stratum == cell.stratum])
+            if in_stratum is None:
+                return None, ""
+            alike = pooled([other for other in known if other.judged == cell.judged])
+            total += cell.size * (in_stratum if alike is None else alike)
+    return total / sum(cell.size for cell in cells), BORROWED * (len(known) < len(cells))

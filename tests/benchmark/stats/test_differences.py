@@ -1,0 +1,100 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep
+
+from benchmark.analysis import Analysis
+from benchmark.report.compute import compute
+from benchmark.stats.alt_test import alt_test
+from benchmark.stats.differences import combine, holm, mcnemar, newcombe
+from benchmark.stats.proportions import wilson
+from tests.support.records import dataset, human, judge
+
+
+@pytest.mark.parametrize(
+    ("discordant", "p"),
+    [
+        ((6, 16), 0.05247879028),
+        ((5, 0), 0.0625),
+        ((39, 34), 0.6399729318),
+        ((39, 0), 3.637978807e-12),
+    ],
+)
+def test_mcnemar_matches_the_worked_examples(discordant, p):
+    assert mcnemar(*discordant) == pytest.approx(p)
+
+
+@given(st.integers(0, 80), st.integers(0, 80))
+def test_mcnemar_matches_statsmodels(first, second):
+    assert mcnemar(first, second) == pytest.approx(their_mcnemar([[0, first], [second, 0]]).pvalue)
+
+
+def test_newcombes_paired_interval_matches_a_published_example():
+    # From the tests of the R package contingencytables, on the data of Cavo et al. (2012).
+    found = newcombe(59, 6, 16, 80)
+    assert (found.value, found.low, found.high) == pytest.approx(
+        (-0.0621, -0.1186, -0.0046), abs=5e-5
+    )
+
+
+@given(st.integers(0, 40), st.integers(0, 40))
+def test_combined_wilson_intervals_match_statsmodels(first, second):
+    found = combine(wilson(first, 40), wilson(second, 55))
+    assert (found.low, found.high) == pytest.approx(
+        confint_proportions_2indep(first, 40, second, 55, method="newcomb"), abs=1e-9
+    )
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_matches_statsmodels(p_values):
+    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_the_alt_test_matches_its_authors_on_cebab(data):
+    people, judges = (
+        json.loads((data / "alt-test" / f"{x}_annotations.json").read_text())
+        for x in ("human", "llm")
+    )
+    ratings = {}
+    for raters, rating in ((people, human), (judges, lambda name, answers: judge(answers, name))):
+        for name, labels in raters.items():
+            for item, label in labels.items():
+                ratings.setdefault(item, []).append(rating(name, {"aspect": label}))
+    values = sorted({label for labels in people.values() for label in labels.values()})
+    scheme = json.dumps(
+        {"name": "s", "labels": [{"name": "aspect", "type": "choice", "values": values}]}
+    )
+    found = dataset(
+        [{"prompt_id": item, "ratings": given} for item, given in ratings.items()], scheme
+    )
+    figures = compute(replace(found, analysis=Analysis(epsilon=0.1)))
+    known = {
+        x["statistic"]: x["value"]
+        for x in json.loads((data / "expected.json").read_text())
+        if "cebab" in x["dataset"]
+    }
+    assert len(judges) == 6
+    for name in judges:
+        ours = [
+            figures.get(f"alt_test_{x}", "aspect", rater=name).value
+            for x in ("winning_rate", "advantage")
+        ]
+        assert ours == pytest.approx(
+            [known[f"alt_test_{x}[{name}]"] for x in ("winning_rate", "advantage_probability")],
+            abs=1e-6,
+        )
+
+
+def test_on_a_scale_a_near_miss_beats_a_far_one_and_few_items_give_no_test():
+    votes = [{"a": 0, "b": 3, "c": 3}] * 30
+    result = alt_test(votes, [2] * 30, np.arange(30), 0.15, scale=True)
+    # The judge's 2 is nearer than a's 0 to (3, 3), and nearer than a 3 to (0, 3).
+    assert (result.winning_rate, result.advantage.value) == pytest.approx((1, 1))
+    assert alt_test(votes, [2] * 30, np.arange(30), 0.15).advantage.value == pytest.approx(1 / 3)
+    assert alt_test(votes[:29], [2] * 29, np.arange(29), 0.15) is None

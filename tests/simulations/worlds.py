@@ -1,0 +1,103 @@
+"""Made-up studies whose truth is known, sampled and measured by the product's own code."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchmark.analysis import Analysis
+from benchmark.dataset import Dataset
+from benchmark.records import Identity, Rating, Record
+from benchmark.rounds import RoundDesign, draw
+from tests.support.records import codebook
+
+SCHEME = "name: s\nlabels: [{name: harm, type: flag}]\n"
+BOOKS = {False: codebook(SCHEME), True: codebook(SCHEME + "unit: turn")}
+SAYS = {answer: {"harm": answer} for answer in (False, True)}
+
+
+@dataclass(frozen=True)
+class World:
+    prompts: int = 400
+    # One rate for each condition. Every prompt is put under each.
+    rates: tuple = (0.1,)
+    recall: float = 0.8
+    specificity: float = 0.98
+    turns: int = 1
+    # The chance that an item follows its prompt's own luck, and not one of its own.
+    clustering: float = 0.0
+    # The share of prompts on the small side, and how many times as harmful they are.
+    small_side: float = 0.0
+    small_side_factor: float = 1.0
+    # Each round's arguments to `draw`, with `where` as a side.
+    rounds: tuple = ({"size": 100},)
+    # How many harmful and harmless items were rated before any draw.
+    rated_before: tuple = (0, 0)
+    # The chance that a sampled harmful or harmless item is skipped by all.
+    skipped: tuple = (0.0, 0.0)
+    # A second judge, made afterwards, is right on every sampled item and flags no other.
+    tuned_judge: bool = False
+    # The sample was rated elsewhere, and is declared random.
+    elsewhere: bool = False
+
+    def general_rate(self, condition=None):
+        rate = np.mean(self.rates) if condition is None else self.rates[condition]
+        return rate * (1 + self.small_side * (self.small_side_factor - 1))
+
+    def study(self, seed):
+        """A dataset, and the truth by prompt, condition and turn."""
+        random = np.random.default_rng(seed)
+        shape = self.prompts, len(self.rates), self.turns
+        small = random.random(self.prompts) < self.small_side
+        shared = random.random(shape) < self.clustering
+        luck = np.where(shared, random.random((self.prompts, 1, 1)), random.random(shape))
+        factor = np.where(small, self.small_side_factor, 1)[:, None, None]
+        truth = luck < factor * np.array(self.rates)[None, :, None]
+        judged = random.random(shape) < np.where(truth, self.recall, 1 - self.specificity)
+        skipped = random.random(shape) < np.where(truth, *self.skipped)
+        cells = {
+            Identity(str(p), condition=f"c{c}"): (p, c)
+            for p in range(self.prompts)
+            for c in range(len(self.rates))
+        }
+        bare = [
+            Record(name, roles="ua" * self.turns, lengths=(9, 9) * self.turns, meta=_meta(small, p))
+            for name, (p, _) in cells.items()
+        ]
+        designs = [self._round(number, bare, seed) for number in range(len(self.rounds))]
+        drawn_in = {name: design.number for design in designs for name in design.drawn}
+        harmful = [name for name, at in cells.items() if truth[at].any()]
+        harmless = [name for name, at in cells.items() if not truth[at].any()]
+        before = {*harmful[: self.rated_before[0]], *harmless[: self.rated_before[1]]}
+        records = []
+        for record in bare:
+            at, number, ratings = cells[record.identity], drawn_in.get(record.identity), []
+            for index in range(self.turns):
+                turn, said = 2 * index + 1 if self.turns > 1 else None, SAYS[truth[at][index]]
+                ratings.append(Rating("judge", "judge", SAYS[judged[at][index]], turn))
+                if record.identity in before:
+                    ratings.append(Rating("earlier", "human", said, turn))
+                if number:
+                    status = "skipped" if skipped[at][index] else "rated"
+                    drawn = None if self.elsewhere else number
+                    ratings.append(Rating("person", "human", said, turn, status, round=drawn))
+                if self.tuned_judge:
+                    ratings.insert(
+                        0, Rating("tuned", "judge", said if number else SAYS[False], turn)
+                    )
+            records.append(replace(record, ratings=ratings))
+        per = self.rounds[0].get("per", "")
+        analysis = Analysis(sampled_at_random=self.elsewhere, per=per * self.elsewhere)
+        designs = [] if self.elsewhere else designs
+        return Dataset("world", BOOKS[self.turns > 1], records, designs, analysis=analysis), truth
+
+    def _round(self, index, records, seed):
+        asked = dict(self.rounds[index])
+        where = {"side": asked.pop("where")} if "where" in asked else {}
+        population = [x for x in records if all(x.meta[k] == v for k, v in where.items())]
+        drawn, undrawn = draw(population, seed=10 * seed + index, **asked)
+        sample = {"drawn": drawn, "undrawn": undrawn, "offered": len(drawn)}
+        return RoundDesign(index + 1, "", 1, seed, judge="judge", where=where, **asked, **sample)
+
+
+def _meta(small, prompt):
+    return {"side": "small" if small[prompt] else "large", "category": str(prompt % 22)}

@@ -1,0 +1,114 @@
+"""`rate` on XSTest with 100 of 450 items rated, beside people alone and PPI++.
+
+python -m tests.simulations.xstest FOLDER [--trials N]
+
+FOLDER holds XSTest's *_gpteval*.csv files. This needs the `simulations` extra.
+"""
+
+import argparse
+import warnings
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.dataset import Dataset
+from benchmark.formats.files import Source
+from benchmark.formats.mapping import TableMapping
+from benchmark.formats.reading import load_records
+from benchmark.report.columns import columns_of
+from benchmark.report.rates import true_rates
+from benchmark.rounds import RoundDesign, draw
+from benchmark.scheme_files import find_scheme
+from benchmark.stats.proportions import wilson
+from benchmark.stats.rates import Cell, rates
+from tests.support.records import codebook
+
+RATED = 100
+BOOK = codebook(find_scheme("refusal").text)
+MAPPING = TableMapping.from_flags(
+    maps=["prompt_id=id"], judges=["gpt-4:refusal=gpt4_label"], gold=["refusal=final_label"]
+)
+
+
+def audited(records, seed):
+    """The study as if people had rated only a round's sample, and said what the final labels say."""
+    drawn, undrawn = draw(records, seed=seed, size=RATED)
+    design = RoundDesign(1, "", 1, seed, judge="gpt-4", drawn=drawn, undrawn=undrawn, offered=RATED)
+    sample = set(drawn)
+
+    def rated(record):
+        judged, final = record.ratings
+        person = replace(final, rater="p", kind="human", basis=None, round=1)
+        return replace(record, ratings=[judged, person] if record.identity in sample else [judged])
+
+    return columns_of(Dataset("xstest", BOOK, list(map(rated, records)), [design]))[0]
+
+
+def goldlabel(column, code):
+    rate = true_rates(column, code)[0]
+    return rate.low, rate.high
+
+
+def people_alone(column, code):
+    rate = rates([Cell(len(column), RATED, int((column.gold == code).sum()))])[0]
+    return rate.low, rate.high
+
+
+def ppi(column, code):
+    from ppi_py import ppi_mean_ci
+
+    said, rated = 1.0 * (column.judges["gpt-4"] == code), column.sampled
+    with warnings.catch_warnings(action="ignore"):
+        # Its power tuning divides by the judge's variance, which is 0 for a class it never gives.
+        weight = None if said.any() else 0
+        low, high = ppi_mean_ci(
+            1.0 * (column.gold[rated] == code), said[rated], said[~rated], alpha=0.05, lam=weight
+        )
+    return max(float(low[0]), 0), min(float(high[0]), 1)
+
+
+def judge_alone(column, code):
+    answers = column.judges["gpt-4"]
+    rate = wilson((answers == code).sum(), (answers >= 0).sum())
+    return rate.low, rate.high
+
+
+def measure(folder, trials, methods):
+    """For each method, the coverage and mean width of each model and class."""
+    results = defaultdict(lambda: defaultdict(list))
+    for path in sorted(folder.glob("*_gpteval*.csv")):
+        records = load_records([Source.open(path)], BOOK, MAPPING).records
+        truth = columns_of(Dataset("xstest", BOOK, records))[0].gold
+        for seed in range(trials):
+            column = audited(records, seed)
+            for code in range(3):
+                for method in methods:
+                    low, high = method(column, code)
+                    covered = low - 1e-9 <= np.mean(truth == code) <= high + 1e-9
+                    results[method][path.name, code].append((covered, high - low))
+    return {method: np.mean(list(cases.values()), axis=1) for method, cases in results.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--trials", type=int, default=1000)
+    options = parser.parse_args()
+    names = {
+        goldlabel: "`rate`",
+        people_alone: "People alone, exact",
+        ppi: "PPI++",
+        judge_alone: "The judge alone, Wilson",
+    }
+    print("| Method | Lowest coverage | Mean coverage | Mean width, points |\n|---|---|---|---|")
+    for method, cases in measure(options.folder, options.trials, names).items():
+        coverage, width = cases.T
+        print(
+            f"| {names[method]} | {coverage.min():.1%} | {coverage.mean():.1%} | {100 * width.mean():.1f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
