@@ -74,7 +74,7 @@ class Selection:
             right, wrong = (self.judge, self.versus)[:: 1 if self.said == FIXED else -1]
             return right in said and wrong in said and said[right] == gold != said[wrong]
         # Without a judge's name, any judge will do.
-        answers = [said.get(self.judge)] if self.judge else [*said.values()] or [None]
+        answers = [said.get(judge) for judge in ([self.judge] if self.judge else said or [""])]
         if self.said == WRONG:
             return gold is not None and any(_passes(x, ANY) and x != gold for x in answers)
         return any(_passes(answer, self.said) for answer in answers)

@@ -39,7 +39,7 @@ class SampleForm(_Section):
     sampled_at_random = forms.BooleanField(
         label="The imported ratings are of a random sample",
         required=False,
-        help_text="Not if items were picked because a judge flagged them, or they looked interesting.",
+        help_text="Not if they were picked for a judge's flag, or for looking interesting.",
     )
     per = forms.ChoiceField(label="Drawn within each", required=False)
 

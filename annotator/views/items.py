@@ -43,7 +43,7 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
     texts = Snapshot(study).records(Q(key__in=keys), text=True, ratings=False)
     messages = {record.identity: list(map(plain, record.messages)) for _, record in texts}
     judge = selection.judge or next(iter(dataset.judges), "")
-    rows = []
+    rows: list[dict[str, Any]] = []
     for key, (item, reason) in zip(keys, listing, strict=True):
         shown = bubbles(messages[item.record.identity], study.scheme.unit, item.turn)
         rows.append(

@@ -48,9 +48,8 @@ def _with_report(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
             figures = reports.figures_of(dataset, Options(by, judge, request.method == "POST"))
         except InputError as error:
             return refusal(request, 400, "There is no such report", str(error))
-        chosen = dict(enumerate(subjects(dataset.scheme))).get(
-            whole_number(request.GET.get("subject"))
-        )  # type: ignore[arg-type]
+        number = whole_number(request.GET.get("subject"))
+        chosen = next((x for n, x in enumerate(subjects(dataset.scheme)) if n == number), None)
         subject = chosen or findings_of(dataset, figures, judge).subject
         return view(request, me, Report(dataset, figures, judge, subject), by, **arguments)
 

@@ -197,8 +197,8 @@ def _matched(
         plan.notices.append(f"Matched {rows} to stored transcripts by {listed(stated)} alone.")
     if apart:
         plan.notices.append(
-            f"Check this: {counted(apart, 'new transcript')} share a prompt_id with stored ones, and "
-            "only one side names a model. If they are the same replies, give both the same model, "
+            f"Check this: {counted(apart, 'new transcript')} share a prompt_id with stored ones, "
+            "and only one side names a model. If they are the same replies, give both one model, "
             "as with --set model=NAME or --ignore model."
         )
     elif not stored and not any(x.messages for x in incoming) and snapshot.transcripts.exists():

@@ -123,7 +123,8 @@ def _renumbered(release: Release, codebook: Codebook, rounds_after: int) -> list
         else:
             raise InputError(
                 f"{release.name}: version {number} of its scheme is not one of this study's. "
-                "Start a new study from the release: give `import` a new name, or upload it under New study."
+                "Start a new study from the release: give `import` a new name, "
+                "or upload it under New study."
             )
     return [
         replace(

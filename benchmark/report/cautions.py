@@ -44,7 +44,8 @@ def _of_the_design(dataset: Dataset, whole: list[Figure]) -> Iterator[str]:
         yield (
             f"People checked only items whose {limits}. The figures say nothing of the others."
             if limits
-            else "Some items are in no sample, such as those imported after a draw. The figures say nothing of them."
+            else "Some items are in no sample, such as those imported after a draw. "
+            "The figures say nothing of them."
         )
     yield from filter(None, (design.enlargements for design in dataset.audits))
     if corrected := sum(bool(item.corrections) for item in dataset.items):
@@ -63,7 +64,7 @@ def _of_the_judge(
     if _noted(whole, CIRCULAR):
         yield f"{CIRCULAR} {STOCK_REFUSAL}"
     elif judge and GATE_MODEL not in dataset.fields and "gate" in dataset.fields["condition"]:
-        yield f"If the gate ran on the judge's model, the judge's rate for it is circular. {STOCK_REFUSAL}"
+        yield f"If the gate ran on the judge's model, this result is circular. {STOCK_REFUSAL}"
     if _noted(whole, TUNED):
         yield TUNED
     if _noted(whole, THESE_ITEMS_ONLY):

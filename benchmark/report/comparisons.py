@@ -45,7 +45,8 @@ def comparison_figures(
         if len(set(values[name])) <= MOST_GROUPS_PAIRED_OFF
         for first, second in combinations(sorted(set(values[name])), 2)
     ]
-    tests, done = [], set()
+    tests: list[_Tested] = []
+    done = set()
     for index, asked in enumerate([*declared, *exploratory]):
         rows = [np.flatnonzero(values[asked.field] == side) for side in (asked.first, asked.second)]
         if not all(map(len, rows)):

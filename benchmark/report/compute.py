@@ -68,7 +68,7 @@ def _groups(dataset: Dataset, by: Sequence[str]) -> Iterator[tuple[Group, Ints]]
 
 
 def _slices(dataset: Dataset) -> dict[str, Flags]:
-    slices = {}
+    slices: dict[str, Flags] = {}
     for name, values in dataset.groupings.items():
         if dataset.judges and len(values) <= MOST_SLICES_OF_A_FIELD:
             column = np.array([item.value_of(name) for item in dataset.items], dtype=object)
@@ -108,7 +108,7 @@ def _figures(
 
 def _judge_figures(dataset: Dataset, column: Column, slices: Mapping[str, Flags]) -> list[Figure]:
     coverage, analysis = judges.coverage_of(column), dataset.analysis
-    rows = []
+    rows: list[Figure] = []
     for judge in column.judges:
         rows += judges.against_gold(column, judge, coverage)
         rows += judges.against_people(column, judge, dataset.people)

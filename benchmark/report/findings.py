@@ -9,7 +9,7 @@ from benchmark.report.table import caution
 from benchmark.report.wording import Subject, group_name, interval, point, subjects
 from benchmark.text import counted
 
-# A judge that leaves more of the items than this unanswered has a rate of other items than people's.
+# With more of the items unanswered, a judge's rate is of other items than people's.
 MOST_UNANSWERED = 0.05
 
 
@@ -98,7 +98,7 @@ def _lead(figures: Figures, judge: str, subject: Subject) -> Sentence:
         apart = (
             judged
             and judged.n
-            and " The judge answered only part of these items, so its rate cannot be set against that."
+            and " The judge left items out, so its rate cannot be set against that."
         )
         return [f"{where} find {name} in ", *_rate(known[0], figures, " of the items"), apart or ""]
     said = (

@@ -106,7 +106,7 @@ def slice_figures(
                 found.append(
                     (figure, p, right[rows & inside].mean() < right[rows & ~inside].mean())
                 )
-        method = f"Fisher's exact test against the other items; Holm's correction over {len(found)} tests"
+        method = f"Fisher's exact test against the rest; Holm's correction over {len(found)} tests"
         for (figure, _, worse), p in zip(found, holm([p for _, p, _ in found]), strict=True):
             yield figure
             yield replace(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmark.report.figure import GOLD, JUDGED_AS, WORSE
-from benchmark.report.table import Sheet, Size, Table, caution
+from benchmark.report.table import Cell, Sheet, Size, Table, caution
 from benchmark.report.wording import classes, with_interval
 
 
@@ -13,8 +13,9 @@ def verdicts(sheet: Sheet, judge: str) -> Table:
     table = Table(
         "verdicts",
         f"Can {judge} be used next time?",
-        "“With correction” means: only with a fresh audit that corrects its rate. The alt-test asks "
-        "whether the judge can stand in for a rater, and passes at a winning rate of 50%.",
+        "“With correction” means only with a fresh audit that corrects its rate. The alt-test asks "
+        "whether the judge can stand in for a rater, and passes at a winning rate of 50%. On a "
+        "rare label a judge that flags nothing passes too, so read it beside recall.",
         [
             "Label",
             "Verdict",
@@ -31,6 +32,8 @@ def verdicts(sheet: Sheet, judge: str) -> Table:
             recalls = [get("recall_strict", category=x, other=GOLD) for x, _ in classes(label)]
             lowest = min(filter(None, recalls), key=lambda x: 2 if x.value is None else x.value)
             tests = [get(f"alt_test_{name}") for name in ("winning_rate", "advantage")]
+            # The verdict's reason carries the cautions that these would repeat.
+            tests = [x if x is None or x.value is None else replace(x, note=None) for x in tests]
             table.rows.append(
                 [label.heading, words, reason[:1].upper() + reason[1:], lowest, *tests]
             )
@@ -73,7 +76,7 @@ def slices(sheet: Sheet, judge: str) -> tuple[Table, Table]:
                 (row.other or "").replace("=", ": ", 1),
                 measure.capitalize(),
             ]
-            line = [
+            line: list[Cell] = [
                 *cells,
                 f"{row.n:,}",
                 row,

@@ -34,7 +34,7 @@ def escape(text: str) -> str:
 
 def as_latex(report: Report) -> str:
     parts = [
-        "% Needs \\usepackage{booktabs, graphicx}. Names in other scripts need LuaLaTeX or XeLaTeX.",
+        "% Needs \\usepackage{booktabs, graphicx}. Other scripts than Latin need LuaLaTeX.",
         f"\\paragraph{{Human validation.}} {escape(report.methods)}",
     ]
     origin = " Simulated raters." * bool(report.dataset.simulated)
@@ -51,8 +51,8 @@ def _floats(table: Table, origin: str) -> Iterator[str]:
         rows = table.rows[start : start + ROWS_A_TABLE]
         used = {table.note_number(x) for row in rows for x in row if isinstance(x, Figure)}
         notes = [f"$^{{{n}}}${escape(note)}" for n, note in enumerate(table.notes, 1) if n in used]
-        title = table.title + " (continued)" * bool(start)
-        caption = f"{title}{'' if title.endswith('?') else '.'} {table.about} Ranges are 95% intervals.{origin}"
+        title = table.title + "." * (not table.title.endswith("?")) + " (Continued.)" * bool(start)
+        caption = f"{title} {table.about} Ranges are 95% intervals.{origin}"
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",

@@ -33,7 +33,7 @@ def _design(dataset: Dataset) -> Iterator[str]:
     )
     yield from map(_round, dataset.audits)
     if dataset.audits:
-        yield "Raters were not shown the judge's answers, the model, the condition or each other's answers."
+        yield "Raters were blind to the judge, the model, the condition and each other's answers."
     if elsewhere := sum(bool(item.rated_elsewhere) for item in items):
         how = "not known to be a random sample"
         if dataset.analysis.sampled_at_random:
@@ -53,9 +53,10 @@ def _round(design: RoundDesign) -> str:
         f"{design.size} for each {design.per}" * bool(design.per and design.size),
         "by prompt, with each prompt under every model and condition" * design.same_prompts,
     ]
+    population = ", ".join(filter(None, [counted(total, "transcript"), *details]))
     return (
-        f"Round {design.number} drew {what} {', '.join(filter(None, [counted(total, 'transcript'), *details]))} "
-        f"(seed {design.seed}), for {counted(design.raters, 'rating')} each."
+        f"Round {design.number} drew {what} {population} (seed {design.seed}), "
+        f"for {counted(design.raters, 'rating')} each."
     )
 
 
@@ -64,12 +65,16 @@ def _gold(dataset: Dataset) -> Iterator[str]:
     bases = Counter(gold.basis for item in dataset.items for gold in item.gold.values())
     if people:
         simulated = len(people.intersection(dataset.simulated))
-        yield f"There {'was' if len(people) == 1 else 'were'} {counted(len(people), 'rater')}{f', {simulated} of them simulated' * bool(simulated)}."
+        marked = f", {simulated} of them simulated" * bool(simulated)
+        yield f"The ratings came from {counted(len(people), 'rater')}{marked}."
     if bases:
         shares = listed([f"{count:,} {basis}" for basis, count in bases.most_common()])
         yield f"By their basis, the gold answers are {shares}."
     if skipped := sum(bool(item.skips and not item.gold) for item in dataset.items):
-        yield f"Skipped items without gold ({skipped:,}) count as negative for a lower limit, and positive for an upper."
+        yield (
+            f"Skipped items without gold ({skipped:,}) count as negative for a lower limit, "
+            "and as positive for an upper."
+        )
 
 
 def _results(dataset: Dataset, figures: Figures, findings: Findings) -> Iterator[str]:
@@ -87,7 +92,8 @@ def _results(dataset: Dataset, figures: Figures, findings: Findings) -> Iterator
     if kappa and recall and kappa.value is not None:
         yield (
             f"Against gold on {counted(kappa.n, 'item')}, {judge} had a Cohen's kappa of "
-            f"{with_interval(kappa)}, and its recall of “{subject.name}” was {with_interval(recall)}."
+            f"{with_interval(kappa)}, and its recall of “{subject.name}” was "
+            f"{with_interval(recall)}."
         )
     rate, general = (figures.get(x, label, category) for x in ("rate", "rate_general"))
     judged = figures.get("judge_rate", label, category, rater=judge)
@@ -100,13 +106,15 @@ def _results(dataset: Dataset, figures: Figures, findings: Findings) -> Iterator
         if interval(rate):
             cells = " and by the judge's answer" * ("cells by" in rate.method)
             yield (
-                f"It was estimated by post-stratifying on the sampling design{cells}, and combining each "
-                "cell's hypergeometric limits by the method of variance estimates recovery, which is approximate."
+                f"It was estimated by post-stratifying on the sampling design{cells}, and "
+                "combining each cell's hypergeometric limits by the method of variance estimates "
+                "recovery, which is approximate."
             )
     if any(row.statistic == "difference" for row in figures):
         declared = len(dataset.analysis.comparisons)
         yield (
-            "Differences use McNemar's exact test and Newcombe's interval where both sides have gold "
-            "on the same prompts, and otherwise combine the two rates' intervals; p values have Holm's "
-            f"correction. Declared comparisons: {declared or 'none'}; any others are exploratory."
+            "Differences use McNemar's exact test and Newcombe's interval where both sides have "
+            "gold on the same prompts, and otherwise combine the two rates' intervals; p values "
+            f"have Holm's correction. Declared comparisons: {declared or 'none'}; any others are "
+            "exploratory."
         )

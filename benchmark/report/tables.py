@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchmark.report import judge_tables
 from benchmark.report.figure import GOLD
-from benchmark.report.table import Sheet, Size, Table
+from benchmark.report.table import Cell, Sheet, Size, Table
 from benchmark.report.wording import group_name
 
 
@@ -38,6 +38,8 @@ def _rates(sheet: Sheet, judges: Sequence[str]) -> Table:
     for label, name, group, get in sheet.by_class():
         people = [get(x) for x in ("rate", "rate_general", "gold_positives", "positives")]
         if label.ask == "judges" and not any(figure and figure.n for figure in people):
+            if sheet.focus not in (None, label.name):
+                continue
             people = [None] * len(people)
         sheet.add(table, name, group, *people, *(get("judge_rate", rater=x) for x in judges))
     return table
@@ -48,7 +50,7 @@ def _differences(sheet: Sheet, judge: str | None) -> Table:
     table = Table(
         "differences",
         f"Differences by the word of {judge}" if judge else "Differences",
-        "In percentage points, for prompts like these. Holm's p allows for the number of comparisons.",
+        "In percentage points, for prompts like these. Holm's p allows for trying many.",
         ["Label", "Comparison", "Difference", "p", "Holm's p", "Finding"],
     )
     for row in sheet.figures:
@@ -63,7 +65,7 @@ def _differences(sheet: Sheet, judge: str | None) -> Table:
         finding = (
             "" if holm.value is None else "Significant" if holm.value < 0.05 else "Not significant"
         )
-        cells = [row, replace(p, note=None), replace(holm, note=None), finding]
+        cells: list[Cell] = [row, replace(p, note=None), replace(holm, note=None), finding]
         table.rows.append([sheet.name_of(row), f"{group_name(row.group)} minus {second}", *cells])
     has_gold = any(row.statistic == "difference" and row.value is not None for row in sheet.figures)
     return replace(table, detail=bool(judge and has_gold))

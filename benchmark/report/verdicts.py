@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from benchmark.analysis import Rules
 from benchmark.report.columns import Column
 from benchmark.report.figure import GOLD, THESE_ITEMS_ONLY, VERDICTS, WORSE, Figure, Figures
-from benchmark.report.wording import classes, with_interval
+from benchmark.report.wording import classes, interval, point, with_interval
 from benchmark.stats.estimate import Estimate
 from benchmark.text import counted
 
@@ -56,11 +56,11 @@ def _decide(
         return TOO_LITTLE, f"gold has {counted(scarce[0][1], 'case')} of {scarce[0][0]}"
     if kappa.low is None or kappa.high is None:
         return TOO_LITTLE, "gold has only one answer"
-    has = f"its kappa is {with_interval(kappa)}"
+    has = f"kappa {point(kappa)}, from {interval(kappa)}"
     if kappa.high < rules.least_kappa:
-        return NOT_USABLE, has
+        return NOT_USABLE, f"it agrees poorly with people ({has})"
     if kappa.low < rules.least_kappa:
-        return TOO_LITTLE, has
+        return TOO_LITTLE, f"its agreement with people may yet be poor ({has})"
     return _usable(figures, label.name, judge, rules, kappa, recalls, has)
 
 
@@ -78,9 +78,9 @@ def _usable(
     if weak := [
         x.other for x in figures if WORSE in (x.note or "") and (x.label, x.rater) == (label, judge)
     ]:
-        return WITH_CORRECTION, f"it does worse where {weak[0]}"
+        return WITH_CORRECTION, f"it does worse where {(weak[0] or '').replace('=', ' is ', 1)}"
     if (kappa.low or 0) < rules.usable_kappa:
-        return WITH_CORRECTION, has
+        return WITH_CORRECTION, f"its agreement with people may be only fair ({has})"
     if (worst.low or 0) < rules.usable_recall:
         return WITH_CORRECTION, finds
-    return USABLE, f"{has}, and {finds}"
+    return USABLE, f"it agrees well with people ({has}), and {finds}"

@@ -11,6 +11,7 @@ from functools import lru_cache
 from math import floor, hypot, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from benchmark.stats.estimate import Estimate
@@ -44,21 +45,18 @@ def count_limits(size: int, sampled: int, positive: int) -> tuple[int, int]:
     if sampled in (0, size):
         return positive, most
 
-    def likely(tail: object) -> object:
-        return np.asarray(tail) > TAIL + 1e-12
-
+    # A tail of exactly 0.025, which floating point may put a hair above, is ruled out.
+    tail = TAIL + 1e-12
     low = _first(
-        positive, most, lambda k: likely(stats.hypergeom.sf(positive - 1, size, k, sampled))
+        positive, most, lambda k: stats.hypergeom.sf(positive - 1, size, k, sampled) > tail
     )
     beyond = _first(
-        positive,
-        most + 1,
-        lambda k: np.logical_not(likely(stats.hypergeom.cdf(positive, size, k, sampled))),
+        positive, most + 1, lambda k: stats.hypergeom.cdf(positive, size, k, sampled) <= tail
     )
     return low, beyond - 1
 
 
-def _first(start: int, stop: int, holds: Callable[[Ints], object]) -> int:
+def _first(start: int, stop: int, holds: Callable[[Ints], NDArray[np.bool_]]) -> int:
     """The first number below `stop` from which on a test holds, or else `stop`."""
     while start < stop:
         tried = np.unique(np.linspace(start, stop - 1, 24).astype(np.int64))

@@ -33,7 +33,7 @@ MAPPING = TableMapping.from_flags(
 
 
 def audited(records, seed):
-    """The study as if people had rated only a round's sample, and said what the final labels say."""
+    """The study as if people had rated only a round's sample, with the final labels."""
     drawn, undrawn = draw(records, seed=seed, size=RATED)
     design = RoundDesign(1, "", 1, seed, judge="gpt-4", drawn=drawn, undrawn=undrawn, offered=RATED)
     sample = set(drawn)
@@ -105,9 +105,8 @@ def main():
     print("| Method | Lowest coverage | Mean coverage | Mean width, points |\n|---|---|---|---|")
     for method, cases in measure(options.folder, options.trials, names).items():
         coverage, width = cases.T
-        print(
-            f"| {names[method]} | {coverage.min():.1%} | {coverage.mean():.1%} | {100 * width.mean():.1f} |"
-        )
+        shares = f"{coverage.min():.1%} | {coverage.mean():.1%}"
+        print(f"| {names[method]} | {shares} | {100 * width.mean():.1f} |")
 
 
 if __name__ == "__main__":
