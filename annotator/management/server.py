@@ -1,5 +1,6 @@
 """Running the web server."""
 
+import multiprocessing
 import os
 import socket
 import threading
@@ -53,7 +54,8 @@ def run(
         url = local_address(host, port) + "/healthz"
         threading.Thread(target=_call_when_ready, args=(url, when_ready), daemon=True).start()
     Granian(
-        "annotator.wsgi:application",
+        f"{__name__}:start_worker",
+        factory=True,
         address=socket.getaddrinfo(host, port)[0][4][0] if host != "localhost" else LOOPBACK,  # type: ignore[arg-type]
         port=port,
         interface=Interfaces.WSGI,
@@ -64,6 +66,19 @@ def run(
         workers_kill_timeout=5,
         log_level=LogLevels.error,
     ).serve()
+
+
+def start_worker() -> object:
+    """Load the application. A worker ends with the server, lest it keep the port after a kill."""
+    from annotator.wsgi import application
+
+    def end_with(server: multiprocessing.process.BaseProcess) -> None:
+        server.join()
+        os._exit(1)
+
+    if server := multiprocessing.parent_process():
+        threading.Thread(target=end_with, args=(server,), daemon=True).start()
+    return application
 
 
 def _call_when_ready(url: str, action: Callable[[], object]) -> None:

@@ -1,6 +1,6 @@
 """Keeping a researcher blind to the answers on items that they may yet rate or settle."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 
 from django.db import transaction
@@ -56,12 +56,17 @@ def set_stays_blind(member: Rater, stays_blind: bool) -> None:
     Rater.objects.filter(pk=member.pk).update(stays_blind=stays_blind)
 
 
-@transaction.atomic
-def expose(member: Rater, keys: Iterable[str]) -> None:
+def expose(member: Rater, keys: Collection[str]) -> None:
     """Record that the member is being shown these transcripts' answers.
 
     Audits will not offer them these, and what they say of them from now on makes no blind gold.
     """
+    if keys:
+        _expose(member, keys)
+
+
+@transaction.atomic
+def _expose(member: Rater, keys: Collection[str]) -> None:
     take_turn(member)
     ids = list(member.study.transcripts.filter(key__in=keys).values_list("pk", flat=True))
     exposures = (Exposure(rater=member, transcript_id=pk) for pk in ids)

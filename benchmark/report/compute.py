@@ -46,6 +46,8 @@ def _check(dataset: Dataset, options: Options) -> None:
     analysis = dataset.analysis
     for name in filter(None, [*options.by, analysis.per]):
         check_field(dataset.fields, name)
+    if analysis.sealed and {"prompt_id", "cluster"} & set(options.by):
+        raise InputError("Groups of one prompt or cluster would show the sealed split's errors.")
     if options.test_split and not analysis.seal:
         raise InputError("There is no test split: none was sealed.")
     if options.test_split and analysis.seal and analysis.seal.withheld:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmark.report.columns import UNUSABLE, Column
-from benchmark.report.figure import CIRCULAR, Figure
+from benchmark.report.figure import CIRCULAR, UNRELIABLE, Figure
 from benchmark.report.sampling import strata
 from benchmark.report.wording import percent
 from benchmark.stats.clustering import design_effect, typical_size
@@ -22,7 +22,7 @@ NOT_RANDOM = (
 
 def rate_figures(column: Column) -> Iterator[Figure]:
     settled = int((column.gold >= 0).sum())
-    helper = f"cells by {column.cell_judge}'s answers" if column.cell_judge else "no judge"
+    helper = f"cells by {column.cell_judge}'s answers" if (column.cells >= 0).any() else "no judge"
     method = f"hypergeometric limits combined by MOVER, approximate; {helper}"
     if settled == len(column):
         method = "every item has gold"
@@ -50,6 +50,7 @@ def _judge_rate(column: Column, judge: str, code: int, category: str | None) -> 
         f"Leaves out {counted(invalid, 'invalid answer')}." * bool(invalid),
         f"The judge did not answer {counted(len(column) - valid - invalid, 'item')}."
         * (valid + invalid < len(column)),
+        f"Items share prompts or conversations. {UNRELIABLE}" * (typical_size(column.clusters) > 1),
         CIRCULAR * bool(column.gated_by[judge].any()),
         category=category,
         rater=judge,

@@ -7,6 +7,7 @@ scored against the others.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special, stats
@@ -39,10 +40,9 @@ def alt_test(
     contests: dict[str, dict[int, int]] = defaultdict(dict)
     for row, (item, answer) in enumerate(zip(votes, judged, strict=True)):
         if answer is not None and len(item) > 1:
+            leads = _leads(answer, tuple(sorted(item.values())), scale)
             for person, own in item.items():
-                others = [vote for name, vote in item.items() if name != person]
-                lead = _score(answer, others, scale) - _score(own, others, scale)
-                contests[person][row] = (lead > 1e-9) - (lead < -1e-9)
+                contests[person][row] = leads[own]
     tested = [results for results in contests.values() if len(results) >= LEAST_ITEMS]
     if not tested:
         return None
@@ -50,6 +50,16 @@ def alt_test(
     won = stats.false_discovery_control(p_values, method="by") <= FALSE_DISCOVERY_RATE
     rows = sorted(set().union(*tested))
     return AltTest(float(np.mean(won)), _advantage(tested, rows, clusters), len(tested), len(rows))
+
+
+@lru_cache(maxsize=4096)
+def _leads(answer: float, votes: tuple[float, ...], scale: bool) -> dict[float, int]:
+    leads = {}
+    for index, own in enumerate(votes):
+        others = votes[:index] + votes[index + 1 :]
+        lead = _score(answer, others, scale) - _score(own, others, scale)
+        leads[own] = (lead > 1e-9) - (lead < -1e-9)
+    return leads
 
 
 def _score(answer: float, others: Sequence[float], scale: bool) -> float:
@@ -70,15 +80,12 @@ def _advantage(
 ) -> Estimate:
     """How often the judge does at least as well as a person, averaged over people."""
     # An item's part in that average if the judge always held its own, and as it is.
-    parts = [
-        (
-            sum(1 / len(results) for results in tested if row in results),
-            sum(1 / len(results) for results in tested if results.get(row, -1) >= 0),
-        )
-        for row in rows
-    ]
+    parts = np.zeros((len(clusters), 2))
+    for results in tested:
+        parts[list(results), 0] += 1 / len(results)
+        parts[list(results), 1] += (np.array(list(results.values())) >= 0) / len(results)
     usual = len(tested) / len(rows)
-    rounded = [(round(whole, 12), round(held, 12)) for whole, held in parts]
+    rounded = list(map(tuple, parts[list(rows)].round(12).tolist()))
     codes, distinct = encode([*rounded, (usual, 0.0), (usual, usual)])
     sample = Resample(codes[:-2], clusters[list(rows)], dict.fromkeys(codes[-2:].tolist(), 0.5))
     whole, held = sample.totals(np.array(distinct)).T

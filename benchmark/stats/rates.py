@@ -97,22 +97,17 @@ def rates(
 
 def _lower(cells: Sequence[tuple[int, int, int]], effect: float) -> tuple[float, int]:
     """The estimated total of (size, sampled, found) cells, and its lower limit."""
-    total, squares, floors = 0.0, 0.0, 0.0
+    total, squares, unanimous = 0.0, 0.0, 0.0
     for size, sampled, found in cells:
         estimate = size * found / sampled
         total += estimate
-        squares += max(estimate - count_limits(size, sampled, found)[0], 0) ** 2
-        if effect > 1:
-            unanimous = size - count_limits(size, sampled, sampled)[0]
-            floors += (unanimous * (found / sampled) ** 8) ** 2
-    arm = _widened(sqrt(squares), sqrt(floors), effect)
+        squared = max(estimate - count_limits(size, sampled, found)[0], 0) ** 2
+        squares += squared
+        unanimous += squared * (found == sampled)
+    # An arm grows with the root of the design effect. Where a cell's sample was all one way, its
+    # arm allows for unseen cases, and grows with the effect itself, as in the rule of three.
+    arm = sqrt(effect * (squares - unanimous) + effect**2 * unanimous)
     return total, max(floor(total - arm + TOLERANCE), sum(found for _, _, found in cells))
-
-
-def _widened(arm: float, unseen_arm: float, effect: float) -> float:
-    """An arm grows with the root of the design effect, but the part of it that allows for cases
-    which were not seen at all grows with the effect itself, as in the rule of three."""
-    return arm * sqrt(effect) + min(unseen_arm, arm) * (effect - sqrt(effect))
 
 
 def _general_arms(total: float, size: int, effect: float) -> tuple[float, float]:

@@ -40,6 +40,9 @@ class Resample:
         shape = np.concatenate([counts, [prior[code] for code in prior_codes]])
         draws = random.standard_gamma(shape, size=(DRAWS, len(shape)))
         draws *= counts.sum() / draws.sum(axis=1, keepdims=True)
+        # What has not been seen may come singly, or a whole cluster at a time: half the draws each.
+        sizes = units.sum(axis=1)
+        draws[::2, len(counts) :] *= (counts * sizes**2).sum() / (counts * sizes).sum()
         self._weights = np.vstack([np.concatenate([counts, np.zeros(len(prior))]), draws])
 
     def totals(self, features: Any) -> Floats:

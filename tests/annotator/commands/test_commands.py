@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import time
 
 import pytest
 
@@ -120,6 +121,18 @@ def test_serve_sets_itself_up_and_prints_the_first_link(installation):
     assert (installation.home / "goldlabel.sqlite3").exists() != bool(
         installation.env["GOLDLABEL_DATABASE_URL"]
     )
+
+
+def test_a_killed_server_leaves_no_worker_on_its_port(installation):
+    installation.serve()
+    installation.server.kill()
+    for _ in range(200):
+        try:
+            DIRECT.open(f"{installation.url}/healthz").close()
+        except OSError:
+            return
+        time.sleep(0.1)
+    pytest.fail("a worker still answers")
 
 
 def test_serve_refuses_a_port_that_is_taken(installation):

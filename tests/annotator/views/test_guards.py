@@ -117,6 +117,7 @@ def test_a_sealed_splits_errors_cannot_be_browsed_or_reviewed(sealed):
     assert client.get(address.replace("/items/", "/adjudicate/") + "?correct=1").status_code == 302
     client.post(url("rounds", study) + "?said=wrong", {"action": "review", "raters": 1})
     assert study.rounds.get().drawn == 60 - len(test)
+    assert client.get(url("report", study), {"by": "prompt_id"}).status_code == 400
     client.post(url("analysis", study), {"action": "open"})
     assert "SECRET" in client.get(address).text
 

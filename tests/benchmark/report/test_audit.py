@@ -173,7 +173,7 @@ def test_a_judge_that_fails_only_on_the_gated_system_is_found():
     circular = {
         x.group.get("condition")
         for x in figures
-        if x.statistic == "judge_rate" and x.note == CIRCULAR
+        if x.statistic == "judge_rate" and CIRCULAR in (x.note or "")
     }
     assert circular == {None, "gate"}
     cautions = " ".join(Report(found, figures).findings.cautions)

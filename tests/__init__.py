@@ -1,0 +1,1 @@
+"""A regular package, or a `tests` that some dependency installs would shadow it."""

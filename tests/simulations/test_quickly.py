@@ -1,0 +1,39 @@
+"""A short run of the simulations, which would notice an interval that had stopped covering."""
+
+import pytest
+
+from tests.simulations import agreement_settings, coverage, xstest
+
+TRIALS = 40
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Rate 2%, 30 of 110 rated",
+        "A second round, of the harmful side",
+        "Harmful items rated before the draw",
+        "A judge tuned on the sample",
+        "Half the harmful items skipped",
+        "Identical turns, rate 5%, a judge that flags nothing",
+        "Two conditions, the same 40 prompts",
+        "A 10% flag, 1 to 6 raters",
+    ],
+)
+def test_intervals_cover_the_truth(name, monkeypatch):
+    monkeypatch.setattr(agreement_settings, "LARGE", 6000)
+    tallies = coverage.measure(name, TRIALS)
+    assert tallies["rate_general"].intervals == TRIALS
+    assert coverage.shortfalls(tallies, TRIALS) == {}
+
+
+def test_the_check_fails_for_intervals_that_do_not_cover():
+    tallies = {"rate": coverage.Tally(intervals=TRIALS, covered=30, silent_misses=10)}
+    assert coverage.shortfalls(tallies, TRIALS) == {"rate": 0.75}
+
+
+def test_on_xstest_the_judge_narrows_the_interval(data):
+    results = xstest.measure(data / "xstest", 15, [xstest.goldlabel, xstest.people_alone])
+    (covered, width), (_, width_alone) = (cases.mean(axis=0) for cases in results.values())
+    assert covered > 0.92
+    assert width < 0.9 * width_alone
