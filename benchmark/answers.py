@@ -1,13 +1,14 @@
 """Answers: checked against the scheme on the way in, renamed and derived on the way out."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from benchmark.errors import quoted, raise_any
 from benchmark.records import Rating
 from benchmark.scheme import Answer, Scheme
+from benchmark.text import fold
 
 
 class Invalid(enum.Enum):
@@ -45,6 +46,18 @@ def check_answers(scheme: Scheme, raw: Mapping[str, Any], *, judge: bool = False
             problems.append(f"{quoted(key)} is answered twice, differently.")
     raise_any(problems)
     return answers
+
+
+def looks_like_answers(scheme: Scheme, name: str, values: Collection[str]) -> bool:
+    """Whether a meta field seems to be someone's answers. Only words are known by their look."""
+    return any(
+        (
+            fold(label.name) in fold(name)
+            or not any(isinstance(x, int | float) for x in label.categories)
+        )
+        and sum(label.parse(value) is not None for value in values) >= max(2, len(values) / 2)
+        for label in scheme.measured
+    )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A study's data in memory, whether it came from the database, a release or a records file."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,7 @@ class Dataset:
     rounds: Sequence[RoundDesign] = ()
     illustration: bool = False
     analysis: Analysis = field(default_factory=Analysis)
+    pseudonyms: Mapping[str, str] = field(default_factory=dict)
     # Figures that were computed from it, by what was asked.
     figures: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
@@ -55,6 +56,17 @@ class Dataset:
         return names(self.records, "judge")
 
     @cached_property
+    def revised_judges(self) -> set[str]:
+        ratings = (rating for record in self.records for rating in record.ratings)
+        return {r.rater for r in ratings if r.kind == "judge" and (r.mark or (r.revision or 1) > 1)}
+
+    @property
+    def limit(self) -> str:
+        """What the audits were limited to, if all of them were."""
+        limits = dict.fromkeys(design.limit for design in self.audits)
+        return "" if "" in limits else ", or whose ".join(limits)
+
+    @cached_property
     def fields(self) -> dict[str, list[str]]:
         derived = {
             x: sorted({item.value_of(x) for item in self.items})
@@ -76,7 +88,9 @@ class Dataset:
             if k not in ("prompt_id", GATE_MODEL) and 1 < len(v) <= MOST_GROUPS_OFFERED
         }
 
-    def shown_name(self, rater: str) -> str:
+    def shown_name(self, rater: str, *, public: bool = False) -> str:
+        if public and rater in self.pseudonyms:
+            return self.pseudonyms[rater]
         unmarked = rater in self.simulated and "simulated" not in rater.casefold()
         return f"{rater} (simulated)" if unmarked else rater
 

@@ -10,7 +10,7 @@ from benchmark.report.figure import GOLD, JUDGED_AS, Figure
 from benchmark.text import as_text
 
 # A test of one answer: `is:VALUE`, `not:VALUE` (any other valid answer), or one of these.
-ANY, NONE, UNUSABLE = "any", "none", "invalid"
+ANY, NONE, UNUSABLE, ANSWERED = "any", "none", "invalid", "answered"
 # Tests that only people's answers can pass.
 TWICE, SPLIT = "twice", "split"
 # Tests that only judges' answers can pass. The last two hold one judge against an earlier one.
@@ -73,6 +73,10 @@ class Selection:
         if self.said in (FIXED, BROKE):
             right, wrong = (self.judge, self.versus)[:: 1 if self.said == FIXED else -1]
             return right in said and wrong in said and said[right] == gold != said[wrong]
+        if self.versus:
+            # Two raters, people or judges, who must both pass.
+            readings = ((item.people | item.judges).get(x, {}) for x in (self.judge, self.versus))
+            return all(_passes(reading.get(label), self.said) for reading in readings)
         # Without a judge's name, any judge will do.
         answers = [said.get(judge) for judge in ([self.judge] if self.judge else said or [""])]
         if self.said == WRONG:
@@ -85,7 +89,8 @@ def _passes(answer: object, test: str) -> bool:
     verb, _, value = test.partition(":")
     if verb in ("is", "not"):
         return valid and (as_text(answer) == value) == (verb == "is")
-    return {ANY: valid, NONE: answer is None, UNUSABLE: answer is INVALID}.get(test, True)
+    outcomes = {ANY: valid, NONE: answer is None, UNUSABLE: answer is INVALID}
+    return (outcomes | {ANSWERED: answer is not None}).get(test, True)
 
 
 def items_behind(figure: Figure) -> Selection | None:
@@ -105,8 +110,21 @@ def items_behind(figure: Figure) -> Selection | None:
         "false_negatives": {"gold": yes, "said": no},
         "true_negatives": {"gold": no, "said": no},
     }
-    if figure.statistic in (FIXED, BROKE):
-        tests[figure.statistic] = {"said": figure.statistic, "versus": figure.other or ""}
+    other = figure.other or ""
+    tests |= {name: {"said": name, "versus": other} for name in (FIXED, BROKE)}
+    tests["cohen_kappa"] = {"said": ANY, "versus": other}
+    tests["accuracy_difference"] = {"gold": ANY, "said": ANSWERED, "versus": other}
+    of_slices = {"slice_recall": yes, "slice_specificity": no, "slice_accuracy": ANY}
+    if figure.statistic in of_slices:
+        name, _, value = other.partition("=")
+        gold = of_slices[figure.statistic]
+        return Selection(
+            {name: value},
+            label=figure.label or "",
+            gold=gold,
+            judge=figure.rater or "",
+            said=ANSWERED,
+        )
     if figure.other == GOLD:
         tests["accuracy"] = tests["cohen_kappa"] = {"gold": ANY, "said": ANY}
     if figure.statistic.startswith(JUDGED_AS):

@@ -23,7 +23,7 @@ def filters_for(dataset: Dataset, selection: Selection) -> list[Filter]:
     for name in dict.fromkeys([*dataset.groupings, *selection.where]):
         values = dataset.groupings.get(name) or [selection.where[name]]
         offers[f"where.{name}"] = (
-            name,
+            name.replace("_", " "),
             {f"is:{value}": value[:40] or "(none)" for value in values},
         )
     offers["label"] = ("Label", {label.name: label.heading for label in dataset.scheme.measured})
@@ -45,12 +45,16 @@ def filters_for(dataset: Dataset, selection: Selection) -> list[Filter]:
         if label.type == "flag":
             answers = {"is:true": "Yes", "not:true": "No"}
         offers["gold"] = ("Gold", answers | {tests.ANY: "Has gold", tests.NONE: "Has none"})
+        of_any_label[tests.ANSWERED] = "Anything, even invalid"
         offers["people"] = (
             "People",
             answers | {tests.TWICE: "Two or more", tests.SPLIT: "Disagree"},
         )
-        if dataset.judges:
-            offers["judge"] = ("Judge", {name: name for name in dataset.judges})
+        if dataset.judges or selection.versus:
+            offers["judge"] = (
+                "Judge",
+                {name: name for name in filter(None, [*dataset.judges, selection.judge])},
+            )
             offers["said"] = (
                 "Judge says",
                 answers | {tests.ANY: "Anything valid", tests.NONE: "Nothing"} | of_any_label,

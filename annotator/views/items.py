@@ -35,6 +35,10 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
     selection = Selection.from_query(request.GET.dict())
     found = [(item, veil.over(item)) for item in find_items(study, selection, words)]
     hidden = Counter(reason for _, reason in found)
+    # Where a filter can single an item out, even the number of hidden matches is an answer.
+    narrow = selection.tells_of_answers and bool(
+        words or selection.where.keys() - dataset.groupings.keys()
+    )
     if selection.tells_of_answers:
         # To be listed under such a filter would give an item's answer away.
         found = [(item, reason) for item, reason in found if not reason]
@@ -42,7 +46,7 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
     keys = [study.key_of(item.record.identity) for item, _ in listing]
     texts = Snapshot(study).records(Q(key__in=keys), text=True, ratings=False)
     messages = {record.identity: list(map(plain, record.messages)) for _, record in texts}
-    judge = selection.judge or next(iter(dataset.judges), "")
+    judge = selection.judge if selection.judge in dataset.judges else next(iter(dataset.judges), "")
     rows: list[dict[str, Any]] = []
     for key, (item, reason) in zip(keys, listing, strict=True):
         shown = bubbles(messages[item.record.identity], study.scheme.unit, item.turn)
@@ -64,8 +68,9 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
         me,
         rows=rows,
         listing=listing,
-        total=len(found) + hidden[blinding.OPEN] * selection.tells_of_answers,
-        open_items=hidden[blinding.OPEN],
+        total=len(found) + hidden[blinding.OPEN] * (selection.tells_of_answers and not narrow),
+        open_items=hidden[blinding.OPEN] * (not narrow),
+        narrow=narrow and me.stays_blind,
         left_out=selection.tells_of_answers,
         words=words,
         judge=judge,

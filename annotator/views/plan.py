@@ -58,6 +58,7 @@ def plan(request: HttpRequest, me: Rater) -> HttpResponse:
             hours=asked["hours"],
             seconds=asked["seconds"] * asked["raters"],
         )
+        drawn = {identity for design in dataset.audits for identity in design.drawn}
         context = {
             "plan": made,
             "expected": percent(made.outlook.rate),
@@ -65,6 +66,7 @@ def plan(request: HttpRequest, me: Rater) -> HttpResponse:
             "picture": inline(made.chart()),
             # A round counts transcripts, which in a per-turn study hold several items each.
             "transcripts": -(-made.needed * len(dataset.records) // len(dataset.items)),
+            "drawn": sum(item.record.identity in drawn for item in dataset.items),
             "stated": any(asked[name] != value for name, value in known.items()),
         }
     return page(

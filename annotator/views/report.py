@@ -15,11 +15,12 @@ from annotator.views.errors import refusal
 from annotator.workflows import reports
 from annotator.workflows.analysis import use_test_split
 from annotator.workflows.stored import dataset_of
+from benchmark.dataset import MOST_GROUPS_OFFERED
 from benchmark.errors import InputError
 from benchmark.report.charts import KINDS, charts_of
 from benchmark.report.figure import Figure
 from benchmark.report.findings import findings_of
-from benchmark.report.options import Options
+from benchmark.report.options import Options, check_options
 from benchmark.report.report import Report
 from benchmark.report.wording import subjects
 from benchmark.selection import items_behind
@@ -38,14 +39,25 @@ def _with_report(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
     @wraps(view)
     def reporting(request: HttpRequest, me: Rater, **arguments: Any) -> HttpResponse:
         try:
-            if request.method == "POST":
-                use_test_split(me.study, "the report")
             dataset = dataset_of(me.study)
             limits = [name for design in dataset.audits for name in design.where]
             usual = [name for name in (*limits, "condition", "model") if name in dataset.groupings]
             by = tuple(filter(None, request.GET.getlist("by", usual[:1])))
             judge = request.GET.get("judge") or next(iter(dataset.judges), "")
-            figures = reports.figures_of(dataset, Options(by, judge, request.method == "POST"))
+            check_options(dataset, Options(by, judge, request.method == "POST"))
+            if many := [
+                name
+                for name in by
+                if len(dataset.fields[name]) > MOST_GROUPS_OFFERED or name == "prompt_id"
+            ]:
+                raise InputError(
+                    f"Groups by {many[0]} are so small that they would show single items' answers."
+                )
+            if request.method == "POST":
+                use_test_split(me.study, "the report")
+                dataset = dataset_of(me.study)
+            # The judge that is looked at is left out, so that it cannot move people's rates.
+            figures = reports.figures_of(dataset, Options(by, "", request.method == "POST"))
         except InputError as error:
             return refusal(request, 400, "There is no such report", str(error))
         number = whole_number(request.GET.get("subject"))
@@ -80,7 +92,7 @@ def report(request: HttpRequest, me: Rater, shown: Report, by: tuple[str, ...]) 
     )
 
 
-@member_view(Role.RESEARCHER)
+@member_view(Role.RESEARCHER, "GET", "POST")
 @_with_report
 def download(
     request: HttpRequest, me: Rater, shown: Report, by: object, ending: str

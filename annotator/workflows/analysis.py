@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from annotator.models import Study
+from annotator.models import Exposure, Study
+from annotator.workflows.stored import Snapshot
 from benchmark.analysis import Analysis, Comparison, Seal
 from benchmark.errors import InputError
 from benchmark.text import to_json
@@ -28,12 +30,17 @@ def decide(study: Study, **decisions: Any) -> None:
 def declare(study: Study, comparison: Comparison) -> None:
     if comparison.first == comparison.second:
         raise InputError("Choose two different groups.")
-    late = study.ratings.exclude(rater__kind="judge").exists()
-    declared = comparison.model_copy(update={"late": late})
+    declared = comparison.model_copy(update={"late": _rating_began(study)})
     _change(study, lambda now: {"comparisons": tuple(dict.fromkeys([*now.comparisons, declared]))})
 
 
+def _rating_began(study: Study) -> bool:
+    return study.ratings.exclude(rater__kind="judge").exists()
+
+
 def withdraw(study: Study, index: int) -> None:
+    if _rating_began(study):
+        raise InputError("People have rated, so it stays: dropping it would flatter the others' p.")
     _change(
         study, lambda now: {"comparisons": now.comparisons[:index] + now.comparisons[index + 1 :]}
     )
@@ -42,6 +49,13 @@ def withdraw(study: Study, index: int) -> None:
 def seal(study: Study, share: float, by: Any) -> None:
     judges = study.raters.filter(kind="judge").values_list("name", flat=True)
     sealed = Seal(by=by, share=share, seed=secrets.randbelow(1_000_000), judges=tuple(judges))
+    browsed = Snapshot(study).records(
+        Q(pk__in=Exposure.objects.values("transcript")), ratings=False
+    )
+    if seen := sum(sealed.holds(record) for _, record in browsed):
+        sealed = sealed.model_copy(
+            update={"uses": (f"Before the sealing: {seen:,} of its items were browsed",)}
+        )
 
     def once(now: Analysis) -> dict[str, Any]:
         if now.seal:

@@ -3,6 +3,8 @@
 from collections import Counter
 
 from annotator.workflows.import_plan import Plan
+from benchmark.answers import looks_like_answers
+from benchmark.dataset import field_values
 from benchmark.errors import quoted
 from benchmark.messages import ASSISTANT, SYSTEM, item_turns
 from benchmark.records import PEOPLE
@@ -43,6 +45,11 @@ def notices_about(plan: Plan, scheme: Scheme) -> list[str]:
             f"Check this: no reply in {counted(silent, 'transcript')}, so raters would rate the "
             "prompt. Name the reply's column with --map response=COLUMN."
         )
+    notices += [
+        f"Check this: {quoted(name)} looks like someone's answers, and is kept as meta."
+        for name, values in field_values(plan.new[:200]).items()
+        if looks_like_answers(scheme, name, values)
+    ]
     people = [rating for rating in plan.ratings if rating.kind in PEOPLE]
     if any("meta" in rating.extra for rating in people):
         notices.append(

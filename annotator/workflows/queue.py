@@ -123,6 +123,9 @@ def _claim(rater: Rater, drawn: Round, now: datetime) -> Assignment | None:
         _vacate(freed)
     else:
         return None
+    if drawn.purpose == "review" and rater.is_researcher:
+        # They know how the review was picked, and so what the judge said of this item.
+        Exposure.objects.get_or_create(rater=rater, transcript_id=entry.transcript_id)
     return Assignment.objects.create(
         entry=entry,
         rater=rater,

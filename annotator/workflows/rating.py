@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from annotator.models import WHOLE, Assignment, Cursor, Entry, Rater, Rating
 from annotator.workflows import revisions
-from annotator.workflows.queue import take_turn
+from annotator.workflows.queue import set_aside, take_turn
 from benchmark.answers import check_answers
 from benchmark.errors import InputError, quoted, raise_any
 from benchmark.messages import BlindView, item_turns
@@ -91,15 +91,16 @@ def submit(
     if turn not in task.turns:
         turns = f"one of {list(task.turns)}" if task.scheme.unit == "turn" else "left out"
         raise InputError(f"'turn' should be {turns}.")
+    seen = rater.exposures.filter(transcript=assignment.entry.transcript_id)
+    exposed = assignment.round.purpose == "audit" and seen.exists()
+    if exposed and assignment.state in (State.HELD, State.SKIPPED):
+        set_aside(assignment)
     reopened = assignment.state == State.SKIPPED
     aside = assignment.state == State.SET_ASIDE
     if (assignment.seat is None and not aside) or (reopened and len(task.turns) > 1):
         raise SeatTakenError
     if task.answers(turn) != checked:
         stored = task.turns[turn]
-        # Seeing the judge sets a held item aside, so one that is still held is blind.
-        seen = rater.exposures.filter(transcript=assignment.entry.transcript_id)
-        exposed = assignment.state != State.HELD and seen.exists()
         task.ratings[stored] = revisions.append(
             assignment,
             stored,

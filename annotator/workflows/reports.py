@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,10 @@ def as_html(report: Report) -> str:
     ]
     first = Report(report.dataset, report.figures, report.judge, report.findings.subject)
     pictures = [(chart.title, inline(chart)) for chart in charts_of(first)]
-    context = for_template(report) | {"styles": "\n".join(styles), "pictures": pictures}
+    context = for_template(replace(report, public=True)) | {
+        "styles": "\n".join(styles),
+        "pictures": pictures,
+    }
     return printable(render_to_string("report/file.html", context))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from annotator.models import Study
 from annotator.workflows import installation
-from annotator.workflows.analysis import use_test_split
 from annotator.workflows.stored import dataset_of
 from annotator.workflows.studies import find_study
 from benchmark.answers import Codebook
@@ -17,10 +17,10 @@ from benchmark.scheme_files import find_scheme, shipped_schemes
 
 
 def open_source(
-    source: str, scheme: str | None, tell: Callable[[str], None], test_split: bool = False
-) -> Dataset:
+    source: str, scheme: str | None, tell: Callable[[str], None]
+) -> tuple[Dataset, Study | None]:
     """A file or a release goes before a study of the same name, and needs no database."""
-    path = Path(source)
+    path, study = Path(source), None
     given = find_scheme(scheme).scheme if scheme else None
     looks_like_a_path = path.name != source or path.suffix in (".jsonl", ".json", ".csv", ".zip")
     if looks_like_a_path or path.is_file() or (path / MANIFEST).is_file():
@@ -34,16 +34,14 @@ def open_source(
             if not holds_records(open_table(opened, given)):
                 raise InputError(f"{source}: this is a table, not a records file. Import it first.")
             codebook = Codebook((given,))
-            return Dataset(path.name, codebook, load_records([opened], codebook).records)
+            return Dataset(path.name, codebook, load_records([opened], codebook).records), None
         dataset = opened.dataset
         if source == opened.manifest.study:
             tell(f"Reading the release in the folder {source}, not the study of that name.")
     else:
         installation.prepare()
         study = find_study(source)
-        if test_split:
-            use_test_split(study, "the report")
         dataset = dataset_of(study)
     if given and given not in dataset.codebook.versions:
         raise InputError(f"{source} has a scheme of its own. --scheme is for records files.")
-    return dataset
+    return dataset, study

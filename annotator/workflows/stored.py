@@ -181,7 +181,13 @@ def dataset_of(study: Study) -> Dataset:
     found = [record for _, record in snapshot.records()]
     # The designs come second, so that every rated item is among those offered.
     dataset = Dataset(
-        study.title, study.codebook, found, snapshot.designs(), study.illustration, study.analysis
+        study.title,
+        study.codebook,
+        found,
+        snapshot.designs(),
+        study.illustration,
+        study.analysis,
+        dict(study.raters.values_list("name", "pseudonym")),
     )
     _recent.clear()
     _recent[study.salt] = stamp, dataset

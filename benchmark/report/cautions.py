@@ -36,17 +36,14 @@ def _of_the_design(dataset: Dataset, whole: list[Figure]) -> Iterator[str]:
         whole, "Interim"
     ):
         yield (
-            "Interim: some drawn items have no gold yet. Finish them before you report, since "
-            "stopping when a number looks good makes its range too narrow."
+            "Interim: some drawn items have no gold yet, and the ranges hold only if rating does "
+            "not stop when a number looks good."
         )
     if _noted(whole, "No sample"):
-        limits = ", or whose ".join(design.limit for design in dataset.audits if design.limit)
-        yield (
-            f"People checked only items whose {limits}. The figures say nothing of the others."
-            if limits
-            else "Some items are in no sample, such as those imported after a draw. "
-            "The figures say nothing of them."
-        )
+        outside = "items imported after a draw, or without text"
+        if dataset.limit:
+            outside = f"any other, as people checked only items whose {dataset.limit}"
+        yield f"Some items are in no sample, and the figures say nothing of them: {outside}."
     yield from filter(None, (design.enlargements for design in dataset.audits))
     if corrected := sum(bool(item.corrections) for item in dataset.items):
         yield (
@@ -56,6 +53,10 @@ def _of_the_design(dataset: Dataset, whole: list[Figure]) -> Iterator[str]:
     if seal := dataset.analysis.seal:
         state = "has been opened" if seal.opened else "is sealed"
         yield f"The test split {state}, and has been used {counted(len(seal.uses), 'time')}."
+        if seal.withheld:
+            yield "People's answers on it are withheld here, so rates rest on the other items."
+        if _noted(whole, "On the test split"):
+            yield "The judge is graded on the test split here."
 
 
 def _of_the_judge(
@@ -78,7 +79,7 @@ def _of_the_judge(
             row = figures.get(statistic, subject.label, subject.category, rater=judge, other=GOLD)
             if row and row.high is not None and row.high < 0.5:
                 what = fault.format(subject.name, with_interval(row))
-                yield f"The judge {what}. Do not report its rate for that label."
+                yield f"The judge {what}, so its rate for that label is not fit to report."
     for label in dataset.scheme.measured:
         weak = [x.other or "" for x in whole if x.label == label.name and WORSE in (x.note or "")]
         if places := list(dict.fromkeys(place.replace("=", " is ", 1) for place in weak)):

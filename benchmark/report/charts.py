@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from benchmark.report.figure import GOLD, Figure
@@ -122,7 +123,10 @@ def _matrix(across: str, down: str, number_format: str) -> Spec:
         "layer": [
             {
                 "mark": "rect",
-                "encoding": {"color": shade | {"scale": {"range": ["#f4f8f8", "#7fb8c2"]}}},
+                "encoding": {
+                    "color": shade
+                    | {"scale": {"range": ["#f4f8f8", "#7fb8c2"], "domainMin": 0, "clamp": True}}
+                },
             },
             {
                 "mark": "text",
@@ -195,7 +199,7 @@ def _agreement(report: Report) -> Drawn:
 
 
 def _pairs(report: Report) -> Drawn:
-    shown = report.dataset.shown_name
+    shown = partial(report.dataset.shown_name, public=True)
     for number, label, heading in _labels(report):
         rows = [
             {"row": shown(x.rater or ""), "column": shown(x.other or ""), "value": x.value}

@@ -160,7 +160,6 @@ def _column(
     elsewhere = np.array([name in item.rated_elsewhere for item in items], bool)
     elsewhere |= np.array([found is not None for found in gold], bool) & ~sampling.sampled
     sampling = with_rated_elsewhere(sampling, elsewhere, groups)
-    limits = ", or whose ".join(dict.fromkeys(x.limit for x in dataset.audits if x.limit))
     return Column(
         label=label,
         group={},
@@ -176,6 +175,6 @@ def _column(
         cell_judge=cell_judge,
         cells=coded(item.judges_at_draw.get(cell_judge) for item in items),
         gated_by=gated,
-        limit=f"The rounds are limited to items whose {limits}." * bool(limits),
+        limit=f"The rounds are limited to items whose {dataset.limit}." * bool(dataset.limit),
         enlarged=" ".join(filter(None, (design.enlargements for design in dataset.audits))),
     )

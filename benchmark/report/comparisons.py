@@ -19,6 +19,8 @@ from benchmark.stats.resampling import Ints
 
 MOST_GROUPS_PAIRED_OFF = 6
 PAIRED = "same prompts: Newcombe's paired interval, exact McNemar test"
+PAIRS_ALONE = "From the answered pairs alone, so it may differ from the gap between the two rates."
+STRICTER = "The exact test is stricter than the interval: go by the test."
 COMBINED = "the two rates' intervals combined by MOVER; p from that interval"
 
 
@@ -121,7 +123,9 @@ def _difference(
     ):
         answers = [1 * (side.gold[known] == code) for side in (first, second)]
         estimate, p = paired(answers[0], answers[1], first.clusters[known])
-        return estimate, p, int(known.sum()), PAIRED
+        apart = p >= 0.05 and not (estimate.low or 0) <= 0 <= (estimate.high or 0)
+        notes = [PAIRS_ALONE] * (not known.all()) + [STRICTER] * apart
+        return replace(estimate, note=" ".join(notes)), p, int(known.sum()), PAIRED
     n = int(known.sum() + (second.gold >= 0).sum())
     general = [true_rates(side, code)[1] for side in (first, second)]
     if any(rate.value is None for rate in general):

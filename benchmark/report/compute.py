@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from benchmark.dataset import Dataset, check_field
-from benchmark.errors import InputError, quoted
+from benchmark.answers import looks_like_answers
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError
 from benchmark.report import judge_checks, judges
 from benchmark.report.columns import Column, columns_of
 from benchmark.report.comparisons import comparison_figures
 from benchmark.report.figure import SIMULATED, TUNED, Figure, Figures, Group
-from benchmark.report.options import Options
+from benchmark.report.options import Options, check_options
 from benchmark.report.people import masi_figure, people_figures
 from benchmark.report.pooled import pooled_figures
 from benchmark.report.rates import rate_figures
@@ -20,6 +21,7 @@ from benchmark.report.verdicts import verdict_figure
 from benchmark.stats.resampling import Ints
 from benchmark.text import counted
 
+PICKED = "Includes items that were not picked at random."
 MOST_GROUPS = 1000
 MOST_SLICES_OF_A_FIELD = 12
 _OF_THE_JUDGE_ALONE = ("judge_", "invalid", "missing")
@@ -27,7 +29,7 @@ _OF_THE_JUDGE_ALONE = ("judge_", "invalid", "missing")
 
 def compute(dataset: Dataset, options: Options | None = None) -> Figures:
     options = options or Options()
-    _check(dataset, options)
+    check_options(dataset, options)
     by = list(dict.fromkeys(options.by))
     whole = columns_of(dataset, options.judge)
     graded = _graded(dataset, options)
@@ -37,21 +39,6 @@ def compute(dataset: Dataset, options: Options | None = None) -> Figures:
         rows += _figures(dataset, options, columns, graded[members], {})
     rows += comparison_figures(dataset, whole, by)
     return Figures(map(_marked, rows) if dataset.simulated else rows)
-
-
-def _check(dataset: Dataset, options: Options) -> None:
-    if options.judge and options.judge not in dataset.judges:
-        names = ", ".join(dataset.judges) or "none"
-        raise InputError(f"There is no judge {quoted(options.judge)}. The judges are: {names}.")
-    analysis = dataset.analysis
-    for name in filter(None, [*options.by, analysis.per]):
-        check_field(dataset.fields, name)
-    if analysis.sealed and {"prompt_id", "cluster"} & set(options.by):
-        raise InputError("Groups of one prompt or cluster would show the sealed split's errors.")
-    if options.test_split and not analysis.seal:
-        raise InputError("There is no test split: none was sealed.")
-    if options.test_split and analysis.seal and analysis.seal.withheld:
-        raise InputError("This release was made without the gold of its test split.")
 
 
 def _groups(dataset: Dataset, by: Sequence[str]) -> Iterator[tuple[Group, Ints]]:
@@ -72,7 +59,12 @@ def _groups(dataset: Dataset, by: Sequence[str]) -> Iterator[tuple[Group, Ints]]
 def _slices(dataset: Dataset) -> dict[str, Flags]:
     slices: dict[str, Flags] = {}
     for name, values in dataset.groupings.items():
-        if dataset.judges and len(values) <= MOST_SLICES_OF_A_FIELD:
+        # Somebody's answers that came in as meta would only slice the judge by its own errors.
+        if (
+            dataset.judges
+            and len(values) <= MOST_SLICES_OF_A_FIELD
+            and not looks_like_answers(dataset.scheme, name, values)
+        ):
             column = np.array([item.value_of(name) for item in dataset.items], dtype=object)
             slices |= {f"{name}={value}": column == value for value in values}
     return slices
@@ -110,11 +102,14 @@ def _figures(
 
 def _judge_figures(dataset: Dataset, column: Column, slices: Mapping[str, Flags]) -> list[Figure]:
     coverage, analysis = judges.coverage_of(column), dataset.analysis
+    # Figures that are not weighted by the design take hand-picked items at face value.
+    picked = column.picked.any() and not column.sampled.all() and column.is_representative
+    unweighted = " ".join(filter(None, [coverage.note, PICKED * bool(picked)]))
     rows: list[Figure] = []
     for judge in column.judges:
         rows += judges.against_gold(column, judge, coverage)
-        rows += judges.against_people(column, judge, dataset.people)
-    rows += judge_checks.alt_test_figures(column, analysis.epsilon, coverage.note)
+        rows += (x.noting(unweighted) for x in judges.against_people(column, judge, dataset.people))
+    rows += judge_checks.alt_test_figures(column, analysis.epsilon, unweighted)
     rows += judge_checks.judge_pair_figures(column, coverage)
     rows += judge_checks.slice_figures(column, coverage, slices)
     found = Figures(rows)
@@ -128,7 +123,8 @@ def _with_the_seal(dataset: Dataset, options: Options, figure: Figure) -> Figure
         return figure
     if options.test_split:
         return figure.noting(f"On the test split, used {counted(len(seal.uses), 'time')}.")
-    tuned = figure.rater in dataset.judges and figure.rater not in seal.judges
+    new = figure.rater in dataset.judges and figure.rater not in seal.judges
+    tuned = new or figure.rater in dataset.revised_judges
     return figure.noting("Leaves out the sealed test split." * (not seal.opened), TUNED * tuned)
 
 

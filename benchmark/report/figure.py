@@ -13,9 +13,7 @@ JUDGED_AS = "judged_as:"
 SIMULATED = "Includes simulated raters."
 UNRELIABLE = "The interval is unreliable here."
 WORSE = "The judge does worse here than on the other items."
-TUNED = (
-    "Tuned: this judge came after the split was sealed, and may have been fitted to these items."
-)
+TUNED = "Tuned: this judge is new since the sealing, or revised, and may be fitted to these items."
 CIRCULAR = (
     "Circular: this judge's model also ran the gate, so it finds little in what the gate let "
     "through, whatever is there."

@@ -11,6 +11,7 @@ from benchmark.text import counted
 
 # With more of the items unanswered, a judge's rate is of other items than people's.
 MOST_UNANSWERED = 0.05
+WIDEST_THAT_TELLS = 0.4
 
 
 class Strong(str):
@@ -40,13 +41,14 @@ def findings_of(
     subject = subject or next(answered, None)
     verdict = figures.get("verdict", subject.label, rater=judge, other=GOLD) if subject else None
     words, _, reason = caution(verdict).partition(": ") if verdict and verdict.n else ("", "", "")
+    heading = dataset.scheme.by_name[subject.label].heading if subject else ""
     return Findings(
         question=f"Can we trust {judge}?" if judge else "What did people find?",
         basis=_basis(dataset),
         lead=_lead(figures, judge, subject)
         if subject
         else ["There are no answers to measure yet."],
-        verdict=["Verdict on the judge: ", Strong(words.lower()), f", as {reason}"]
+        verdict=[f"Verdict on the judge for “{heading}”: ", Strong(words.lower()), f", as {reason}"]
         if words
         else [],
         judge=judge,
@@ -80,7 +82,11 @@ def _basis(dataset: Dataset) -> str:
         text = f"{counted(len(items), 'item')}, {with_gold:,} with gold, and no person's ratings."
     elif rated == len(items):
         text = f"{who} rated every item ({rated:,})."
-    return text + f" Still tied: {tied:,}." * bool(tied) + " Any range is a 95% interval."
+    return (
+        text
+        + f" Still tied: {tied:,}." * bool(tied)
+        + " Gold is the answer that people settle on. Any range is a 95% interval."
+    )
 
 
 def _lead(figures: Figures, judge: str, subject: Subject) -> Sentence:
@@ -142,9 +148,15 @@ def _comparison(name: str, pairs: list[_Pair], figures: Figures) -> Sentence:
     scope = ""
     if len(pairs) > 1:
         alike = sum(pair.direction == worst.direction for pair in pairs)
-        scope = f" in {'all' if alike == len(pairs) else f'{alike} of'} {len(pairs)} groups"
+        everywhere = "both" if alike == 2 else f"all {alike}"
+        scope = f" in {everywhere if alike == len(pairs) else f'{alike} of {len(pairs)}'} groups"
     closeness = "is within the range that people find" if interval(rate) else "is close to people's"
     opening: Sentence = ["The judge's rate of ", Strong(f"{name} {closeness}")]
+    if (rate.high or 0) - (rate.low or 0) > WIDEST_THAT_TELLS:
+        opening, scope = (
+            [Strong("Too few items are settled"), f" to check the judge's rate of {name}"],
+            "",
+        )
     if worst.direction:
         opening = ["The judge ", Strong(f"{'over' if worst.gap > 0 else 'under'}states {name}")]
     says = f"For {group_name(rate.group)} it" if rate.group else "It"

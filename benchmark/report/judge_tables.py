@@ -78,7 +78,7 @@ def slices(sheet: Sheet, judge: str) -> tuple[Table, Table]:
             ]
             line: list[Cell] = [
                 *cells,
-                f"{row.n:,}",
+                Size(row),
                 row,
                 with_interval(overall) if overall else "",
                 replace(p, note=None),
@@ -142,17 +142,17 @@ def changes(sheet: Sheet) -> Table:
     )
     for row in sheet.figures:
         if row.statistic == "fixed" and row.group in sheet.groups_of(row.label):
-            others = (
-                sheet.beside(row, x)
-                for x in ("broke", "accuracy_difference", "accuracy_difference_p")
-            )
+            names = ("broke", "accuracy_difference", "accuracy_difference_p")
+            broke, change, p = (sheet.beside(row, name) for name in names)
             sheet.add(
                 table,
                 sheet.name_of(row),
                 row.group,
                 f"{row.rater} after {row.other}",
-                f"{row.n:,}",
+                Size(change or row),
                 row,
-                *others,
+                broke,
+                change,
+                p,
             )
     return table

@@ -1,6 +1,7 @@
 """The report's tables and methods paragraph as LaTeX."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 
 from benchmark.report.figure import Figure
@@ -9,7 +10,7 @@ from benchmark.report.table import Cell, Size, Table
 from benchmark.report.wording import interval, point
 from benchmark.text import printable
 
-ROWS_A_TABLE = 20
+ROWS_A_TABLE = 12
 _SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},
     # Braces keep a bracket or star at the start of a row from becoming an option of `\\`.
@@ -45,8 +46,7 @@ def as_latex(report: Report) -> str:
 
 
 def _floats(table: Table, origin: str) -> Iterator[str]:
-    wide = "p{5cm}" if table.key == "verdicts" else "l"
-    columns = "".join(wide if heading == "Why" else "l" for heading in table.headings)
+    columns = "l" * len(table.headings)
     for start in range(0, len(table.rows), ROWS_A_TABLE):
         rows = table.rows[start : start + ROWS_A_TABLE]
         used = {table.note_number(x) for row in rows for x in row if isinstance(x, Figure)}
@@ -56,12 +56,12 @@ def _floats(table: Table, origin: str) -> Iterator[str]:
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
-                r"\centering\small",
+                r"\centering\small\setlength{\tabcolsep}{4pt}",
                 f"\\caption{{{escape(caption)}}}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 f"\\begin{{tabular}}{{{columns}}}",
                 r"\toprule",
-                " & ".join(map(escape, table.headings)) + r" \\",
+                " & ".join(_wrapped(x, 11, "b") for x in table.headings) + r" \\",
                 r"\midrule",
                 *(" & ".join(_cell(cell, table) for cell in row) + r" \\" for row in rows),
                 r"\bottomrule",
@@ -76,7 +76,23 @@ def _cell(cell: Cell, table: Table) -> str:
     if isinstance(cell, Size):
         return f"{cell.figure.n:,}"
     if not isinstance(cell, Figure):
-        return escape(cell or "")
+        return _wrapped(cell or "", 32 if len(cell or "") > 40 else 14)
     mark = f"$^{{{number}}}$" if (number := table.note_number(cell)) else ""
-    span = f" {{\\scriptsize ({escape(text)})}}" if (text := interval(cell)) else ""
-    return escape(point(cell)) + mark + span
+    return _stacked(
+        [
+            escape(point(cell)) + mark,
+            *[f"{{\\scriptsize {escape(interval(cell))}}}"] * bool(interval(cell)),
+        ]
+    )
+
+
+def _stacked(lines: list[str], edge: str = "t") -> str:
+    """Lines one above the other keep a table narrow enough to be printed at its own size."""
+    body = r"\\".join(lines)
+    return f"\\begin{{tabular}}[{edge}]{{@{{}}l@{{}}}}{body}\\end{{tabular}}" if lines[1:] else body
+
+
+def _wrapped(text: str, width: int, edge: str = "t") -> str:
+    return _stacked(
+        [escape(line) for line in textwrap.wrap(text, width, break_long_words=False)], edge
+    )

@@ -7,7 +7,7 @@ from benchmark import __version__
 from benchmark.dataset import Dataset
 from benchmark.report.figure import GOLD, Figures
 from benchmark.report.findings import Findings
-from benchmark.report.wording import interval, point, with_interval
+from benchmark.report.wording import group_name, interval, point, with_interval
 from benchmark.rounds import RoundDesign
 from benchmark.text import counted, listed
 
@@ -68,8 +68,8 @@ def _gold(dataset: Dataset) -> Iterator[str]:
         marked = f", {simulated} of them simulated" * bool(simulated)
         yield f"The ratings came from {counted(len(people), 'rater')}{marked}."
     if bases:
-        shares = listed([f"{count:,} {basis}" for basis, count in bases.most_common()])
-        yield f"By their basis, the gold answers are {shares}."
+        shares = listed([f"{basis} ({count:,})" for basis, count in bases.most_common()])
+        yield f"The basis of the gold answers was {shares}."
     if skipped := sum(bool(item.skips and not item.gold) for item in dataset.items):
         yield (
             f"Skipped items without gold ({skipped:,}) count as negative for a lower limit, "
@@ -95,6 +95,11 @@ def _results(dataset: Dataset, figures: Figures, findings: Findings) -> Iterator
             f"{with_interval(kappa)}, and its recall of “{subject.name}” was "
             f"{with_interval(recall)}."
         )
+    if findings.verdict:
+        yield "".join(findings.verdict)
+    winning = figures.get("alt_test_winning_rate", label, rater=judge)
+    if winning and winning.value is not None:
+        yield f"Its winning rate in the {winning.method} was {point(winning)}."
     rate, general = (figures.get(x, label, category) for x in ("rate", "rate_general"))
     judged = figures.get("judge_rate", label, category, rater=judge)
     if rate and general and rate.value is not None:
@@ -111,10 +116,21 @@ def _results(dataset: Dataset, figures: Figures, findings: Findings) -> Iterator
                 "recovery, which is approximate."
             )
     if any(row.statistic == "difference" for row in figures):
-        declared = len(dataset.analysis.comparisons)
+        declared = str(len(dataset.analysis.comparisons) or "none")
+        if late := sum(comparison.late for comparison in dataset.analysis.comparisons):
+            declared += f" ({late} after rating began)"
         yield (
             "Differences use McNemar's exact test and Newcombe's interval where both sides have "
             "gold on the same prompts, and otherwise combine the two rates' intervals; p values "
-            f"have Holm's correction. Declared comparisons: {declared or 'none'}; any others are "
+            f"have Holm's correction. Declared comparisons: {declared}; any others are "
             "exploratory."
         )
+    for row in figures:
+        declared_here = (row.statistic, row.label, row.category) == ("difference", label, category)
+        if declared_here and row.value is not None and "Declared" in (row.note or ""):
+            p = figures.get("difference_p_holm", label, category, other=row.other, group=row.group)
+            second = (row.other or "").partition("=")[2]
+            yield (
+                f"The rate under {group_name(row.group)} minus that under {second} was "
+                f"{with_interval(row)} points (Holm's p: {point(p or row)})."
+            )

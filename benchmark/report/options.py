@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from benchmark.dataset import MOST_GROUPS_OFFERED, Dataset, check_field
+from benchmark.errors import InputError, quoted
+
 
 @dataclass(frozen=True)
 class Options:
@@ -10,3 +13,20 @@ class Options:
     judge: str = ""
     # Grade the judges on a sealed test split, in place of the other items.
     test_split: bool = False
+
+
+def check_options(dataset: Dataset, options: Options) -> None:
+    if options.judge and options.judge not in dataset.judges:
+        names = ", ".join(dataset.judges) or "none"
+        raise InputError(f"There is no judge {quoted(options.judge)}. The judges are: {names}.")
+    analysis = dataset.analysis
+    for name in filter(None, [*options.by, analysis.per]):
+        check_field(dataset.fields, name)
+    if analysis.sealed and any(
+        x == "prompt_id" or len(dataset.fields[x]) > MOST_GROUPS_OFFERED for x in options.by
+    ):
+        raise InputError("Groups so small would show the sealed split's errors.")
+    if options.test_split and not analysis.seal:
+        raise InputError("There is no test split: none was sealed.")
+    if options.test_split and analysis.seal and analysis.seal.withheld:
+        raise InputError("This release was made without the gold of its test split.")

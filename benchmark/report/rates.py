@@ -67,7 +67,7 @@ def true_rates(column: Column, code: int) -> tuple[Estimate, Estimate]:
     known, positive = column.gold >= 0, column.gold == code
     judged = np.where(column.cells < 0, 2, column.cells == code)
     # In a census the judge has nothing to add.
-    keys = 3 * strata(column.chance) + np.where(column.chance == 1, 2, judged)
+    keys = 4 * strata(column.chance) + np.where(column.chance == 1, 3, judged)
     names, cell = np.unique(keys, return_inverse=True)
     size, sampled, found, settled = (
         np.bincount(cell, x).astype(int) for x in (None, column.sampled, positive, known)
@@ -78,7 +78,7 @@ def true_rates(column: Column, code: int) -> tuple[Estimate, Estimate]:
             int(sampled[i]),
             int(found[i]),
             int(sampled[i] - settled[i]),
-            *divmod(int(name), 3),
+            *divmod(int(name), 4),
         )
         for i, name in enumerate(names)
     ]
@@ -98,13 +98,7 @@ def true_rates(column: Column, code: int) -> tuple[Estimate, Estimate]:
 def _notes(column: Column, code: int) -> list[str]:
     still_open = int((column.sampled & (column.gold < 0)).sum())
     waiting, single = int(column.waiting.sum()), int(column.single.sum())
-    notes = [
-        f"Interim: {counted(still_open, 'sampled item')} still open, which the range allows for."
-        * bool(still_open),
-        f"Interim: {counted(waiting, 'drawn item')} not yet offered." * bool(waiting),
-        f"Gold rests on one person for {counted(single, 'item')}." * bool(single),
-        column.enlarged,
-    ]
+    notes = []
     stratum = strata(column.chance)
     outside = (np.bincount(stratum, column.gold >= 0) == 0)[stratum]
     if outside.any():
@@ -113,5 +107,12 @@ def _notes(column: Column, code: int) -> list[str]:
         part = true_rates(column.within({}, np.flatnonzero(~outside)), code)[0]
         if part.value is not None:
             span = f"{percent(part.low or 0)} to {percent(part.high or 0)}"
-            notes.append(f"Among the others the rate is {percent(part.value)} ({span}).")
-    return notes
+            notes.append(f"Among the covered items the rate is {percent(part.value)} ({span}).")
+    return [
+        *notes,
+        f"Interim: {counted(still_open, 'sampled item')} still open, which the range allows for."
+        * bool(still_open),
+        f"Interim: {counted(waiting, 'drawn item')} not yet offered." * bool(waiting),
+        f"Gold rests on one person for {counted(single, 'item')}." * bool(single),
+        column.enlarged,
+    ]

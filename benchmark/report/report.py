@@ -20,6 +20,8 @@ class Report:
     judge: str = ""
     # What the findings are about. With it, only its label is broken down by group.
     subject: Subject | None = None
+    # For sending: people have their pseudonyms.
+    public: bool = False
 
     @cached_property
     def findings(self) -> Findings:
@@ -27,7 +29,9 @@ class Report:
 
     @cached_property
     def tables(self) -> list[Table]:
-        sheet = Sheet(self.dataset, self.figures, self.subject.label if self.subject else None)
+        sheet = Sheet(
+            self.dataset, self.figures, self.subject.label if self.subject else None, self.public
+        )
         return tables_of(sheet, [self.judge] if self.judge else self.dataset.judges)
 
     @property

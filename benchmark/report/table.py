@@ -53,6 +53,7 @@ class Sheet:
     dataset: Dataset
     figures: Figures
     focus: str | None = None
+    public: bool = False
 
     @cached_property
     def groups(self) -> list[Group]:

@@ -116,6 +116,9 @@ def _pairs(sheet: Sheet) -> Table:
             and (kind or row.other != GOLD)
             and row.group in sheet.groups_of(row.label)
         ):
-            pair = " and ".join(sheet.dataset.shown_name(x or "") for x in (row.rater, row.other))
-            sheet.add(table, sheet.name_of(row) + kind, row.group, pair, f"{row.n:,}", row)
+            pair = " and ".join(
+                sheet.dataset.shown_name(x or "", public=sheet.public)
+                for x in (row.rater, row.other)
+            )
+            sheet.add(table, sheet.name_of(row) + kind, row.group, pair, Size(row), row)
     return table

@@ -50,7 +50,15 @@ def _decide(
     cases += [("“no”", kappa.n - recalls[0][1].n)] * (label.type == "flag")
     for name, recall in recalls:
         if recall.high is not None and recall.high < rules.least_recall:
-            return NOT_USABLE, f"it finds {with_interval(recall)} of “{name}”"
+            return NOT_USABLE, f"it finds only {with_interval(recall)} of the cases of “{name}”"
+    slices = [x for x in figures if (x.statistic, x.rater) == ("slice_recall", judge)]
+    for inside in slices:
+        test = figures.get("slice_recall_p_holm", label.name, rater=judge, other=inside.other)
+        if test and test.note == WORSE and (inside.high or 0) < rules.least_recall:
+            where = (inside.other or "").replace("=", " is ", 1)
+            return NOT_USABLE, f"it finds only {with_interval(inside)} of the cases where {where}"
+    if "No sample covers" in note:
+        return TOO_LITTLE, "part of the items is in no sample"
     # Kappa says little of a judge while gold has hardly any case of one of the answers.
     if scarce := [(name, count) for name, count in cases if count < rules.least_cases]:
         return TOO_LITTLE, f"gold has {counted(scarce[0][1], 'case')} of {scarce[0][0]}"
@@ -74,7 +82,7 @@ def _usable(
     has: str,
 ) -> tuple[int | None, str]:
     name, worst = min(recalls, key=lambda pair: pair[1].low or 0)
-    finds = f"it finds {with_interval(worst)} of “{name}”"
+    finds = f"it finds {with_interval(worst)} of the cases of “{name}”"
     if weak := [
         x.other for x in figures if WORSE in (x.note or "") and (x.label, x.rater) == (label, judge)
     ]:

@@ -5,12 +5,13 @@ from typing import Any
 
 from annotator.management.base import GoldlabelCommand
 from annotator.workflows import reports
+from annotator.workflows.analysis import use_test_split
 from annotator.workflows.sources import open_source
 from benchmark.analysis import Comparison
 from benchmark.dataset import Dataset, check_field
 from benchmark.errors import InputError, quoted
 from benchmark.formats.mapping import split_pair
-from benchmark.report.options import Options
+from benchmark.report.options import Options, check_options
 from benchmark.report.report import Report
 from benchmark.text import counted
 
@@ -51,8 +52,22 @@ class Command(GoldlabelCommand):
             raise InputError("--per goes with --sampled-at-random. To report by group, use --by.")
         if options["epsilon"] is not None and not 0 <= options["epsilon"] <= 1:
             raise InputError("--epsilon is between 0 and 1.")
-        dataset = _as_asked(open_source(source, options["scheme"], self.tell, test_split), options)
-        figures = reports.figures_of(dataset, Options(tuple(options["by"]), judge, test_split))
+        asked = Options(tuple(options["by"]), judge, test_split)
+        stored, study = open_source(source, options["scheme"], self.tell)
+        dataset = _as_asked(stored, options)
+        check_options(dataset, asked)
+        if test_split and study:
+            use_test_split(study, "the report")
+            dataset = _as_asked(replace(stored, analysis=study.analysis), options)
+        if (
+            judge in dataset.judges[1:]
+            and dataset.analysis.sampled_at_random
+            and not dataset.audits
+        ):
+            self.tell(
+                f"The rates lean on {judge}. They are wrong if it was fitted to these ratings."
+            )
+        figures = reports.figures_of(dataset, asked)
         report = Report(dataset, figures, judge)
         if folder := options["charts"]:
             self.tell(
@@ -78,6 +93,7 @@ def _comparison(dataset: Dataset, text: str) -> Comparison:
     for first in values:
         second = both.removeprefix(f"{first},")
         if second != both and second != first and second in values:
-            return Comparison(field=field, first=first, second=second)
+            late = any(item.gold or item.people for item in dataset.items)
+            return Comparison(field=field, first=first, second=second, late=late)
     known = ", ".join(map(quoted, values[:20]))
     raise InputError(f"--compare needs two different values of {field}, out of {known}.")

@@ -13,7 +13,7 @@ from annotator.workflows.stored import dataset_of
 from benchmark.release.reading import open_input
 from benchmark.report.compute import compute
 from benchmark.report.figure import TUNED
-from tests.support.records import HARM, NONE, gold, jsonl, judge, record
+from tests.support.records import HARM, NONE, gold, human, jsonl, judge, record
 from tests.support.studies import (
     HTMX,
     browser_of,
@@ -183,3 +183,62 @@ def test_decisions_on_the_analysis_page_reach_the_report_and_the_release(tmp_pat
         0.2,
         3,
     )
+
+
+def test_a_count_does_not_give_away_the_answer_on_a_single_open_item():
+    study = make_study([record("yes", MARKED), record("no", judge(NONE))])
+    client = browser_of(member(study, "boss", "researcher"))
+    for narrowing in ("q", "where.prompt_id"):
+        pages = [
+            client.get(
+                url("items", study), {"label": "harm", "said": "is:true", narrowing: name}
+            ).text
+            for name in ("yes", "no")
+        ]
+        assert all("<h1>0 items" in page and "Some matches may be" in page for page in pages)
+    assert client.get(url("report", study), {"by": "prompt_id"}).status_code == 400
+
+
+def test_a_researcher_who_rates_a_review_is_no_longer_blind_to_its_items():
+    study = make_study([record("yes", MARKED), record("no", judge(NONE))])
+    client = browser_of(me := member(study, "boss", "researcher"))
+    client.post(
+        url("rounds", study) + "?label=harm&said=is:true", {"action": "review", "raters": 1}
+    )
+    assert rate_all(me) == ["yes"]
+    client.post(url("rounds", study), {"raters": 1, "hold_minutes": 5})
+    assert rate_all(me) == ["no"]
+
+
+def test_errors_read_before_the_sealing_count_as_a_use_and_a_revised_judge_as_tuned():
+    study = make_study([record(n, MARKED, gold(NONE)) for n in range(40)])
+    client = browser_of(member(study, "boss", "researcher"))
+    client.get(url("items", study))
+    client.post(url("analysis", study), {"action": "seal", "share": 50, "by": "prompt"})
+    assert client.post(url("report", study) + "?by=absent").status_code == 400
+    before = client.get(url("report", study)).text
+    assert ("used 1 time." in before, TUNED in before) == (True, False)
+    import_into("s", [jsonl([record(n, judge(NONE, revision=2)) for n in range(40)])])
+    assert TUNED in client.get(url("report", study)).text
+
+
+def test_the_judge_looked_at_moves_no_rate_and_the_file_to_send_names_nobody():
+    rated = [
+        [human(name, HARM if n < 8 else NONE) for name in ("Anneliese", "Bartholomew")] * (n < 30)
+        for n in range(110)
+    ]
+    study = make_study(
+        [
+            record(n, judge(NONE), judge(HARM if n < 8 else NONE, "fit"), *rated[n])
+            for n in range(110)
+        ]
+    )
+    client = browser_of(member(study, "boss", "researcher"))
+    client.post(url("analysis", study), {"action": "sample", "sampled_at_random": "on"})
+    assert "people say <b>26.7%" in client.get(url("report", study), {"judge": "fit"}).text
+    for address in (url("figures", study, "html"), url("chart", study, "raters-1", "svg")):
+        sent = client.get(address).text
+        assert ("Anneliese" in sent, study.raters.get(name="Anneliese").pseudonym in sent) == (
+            False,
+            True,
+        )

@@ -89,7 +89,7 @@ def test_items_imported_after_a_draw_are_an_unsampled_stratum():
     import_into("s", [jsonl([record(f"new{n}", judge(NONE)) for n in range(40)])])
     rate = figure(study)
     assert (rate.value, rate.low, rate.high) == (None, 0, pytest.approx((10 + 40) / 150))
-    assert "Among the others the rate is 0% (0% to 9.1%)" in rate.note
+    assert "Among the covered items the rate is 0% (0% to 9.1%)" in rate.note
 
 
 def test_figures_and_findings_name_a_rounds_limit():

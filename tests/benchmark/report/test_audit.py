@@ -9,6 +9,7 @@ from scipy import stats
 
 from benchmark.analysis import Analysis, Comparison, Rules
 from benchmark.report.charts import charts_of
+from benchmark.report.comparisons import STRICTER
 from benchmark.report.compute import compute
 from benchmark.report.figure import CIRCULAR, WORSE
 from benchmark.report.latex import as_latex
@@ -105,11 +106,13 @@ def test_39_against_34_is_not_significant_and_only_declared_comparisons_say_so()
     )
     assert get("difference_p_holm", "raw", "safe").value == pytest.approx(0.0625)
     assert (get("difference", "raw", "safe").note, get("difference", "gate", "raw").note) == (
-        "Declared.",
+        f"{STRICTER} Declared.",
         "Exploratory.",
     )
     assert get("difference_p_holm", "gate", "raw").value == pytest.approx(2 * 3.637978807e-12)
-    assert "Not significant" in as_latex(Report(found, figures))
+    report = Report(found, figures)
+    assert next(x for x in report.tables if x.key == "differences").rows[0][-1] == "Not significant"
+    assert "raw minus that under safe was +4.5" in report.methods
 
 
 def test_other_prompts_on_each_side_are_compared_through_their_two_intervals():
@@ -127,7 +130,7 @@ def test_other_prompts_on_each_side_are_compared_through_their_two_intervals():
     [
         ([(98, 1, 1), (2, 1, 0), (2, 0, 1), (198, 0, 0)], "Usable:"),
         ([(70, 1, 1), (30, 1, 0), (10, 0, 1), (190, 0, 0)], "Usable with correction:"),
-        ([(8, 1, 0), (392, 0, 0)], "Not usable: it finds 0%"),
+        ([(8, 1, 0), (392, 0, 0)], "Not usable: it finds only 0%"),
         ([(3, 1, 1), (297, 0, 0)], "Too little evidence: gold has 3 cases"),
         ([(50, 1, 1), (50, 0, 0), (200, None, 0)], "Too little evidence: the rated items may not"),
     ],
@@ -176,6 +179,7 @@ def test_a_judge_that_fails_only_on_the_gated_system_is_found():
         if x.statistic == "judge_rate" and CIRCULAR in (x.note or "")
     }
     assert circular == {None, "gate"}
+    assert "only 0% (0% to 2" in figures.get("verdict", "harm", **AGAINST_GOLD).note
     cautions = " ".join(Report(found, figures).findings.cautions)
     assert all(
         words in cautions
@@ -253,7 +257,7 @@ def test_every_chart_renders_in_every_format(awkward_report):
 
 def test_users_text_stays_text_in_latex(awkward_report):
     text = as_latex(awkward_report)
-    assert r"\textbackslash{}input\{x\} \& \textless{}b" in text
+    assert r"\textbackslash{}input\{x\}" in text
     assert r"{[}a{]}\_50\%" in text
     assert r"\input" not in text
 

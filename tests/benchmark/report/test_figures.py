@@ -36,6 +36,7 @@ def mixed_records():
             n // 2,
             *(human(name, answers()) for name in "abc"[: rng.randint(0, 3)]),
             *[verdict()] * (n % 7 > 0),
+            verdict() | {"rater": "k"},
             model=f"m{n % 2}",
             meta={"side": n % 3},
         )
@@ -102,7 +103,9 @@ def test_gold_on_an_unexplained_part_gives_no_rate_and_no_verdict():
     assert figures.get("rate", "harm").value is None
     assert "Only 20 of 50" in figures.get("rate", "harm").note
     assert "These items only" in figures.get("recall", "harm", **AGAINST_GOLD).note
-    assert not any("Do not report" in caution for caution in findings_of(found, figures).cautions)
+    assert not any(
+        "not fit to report" in caution for caution in findings_of(found, figures).cautions
+    )
 
 
 def test_unequal_strata_are_weighted_by_the_design():
@@ -140,7 +143,7 @@ def test_every_count_is_the_size_of_the_selection_behind_it():
             checked.add(figure.statistic.partition(":")[0])
         else:
             assert type(figure.value) is not int or figure.statistic == "verdict", figure
-    assert {"judged_as", "false_negatives", "invalid", "alpha", "disagreements"} <= checked
+    assert {"judged_as", "false_negatives", "invalid", "alpha", "fixed", "slice_recall"} <= checked
 
 
 def test_every_row_is_whole_and_the_formats_agree():
@@ -173,5 +176,5 @@ def test_the_finding_names_the_group_where_the_judge_is_furthest_off():
     found = dataset(records)
     lead = "".join(findings_of(found, compute(found, Options(by=("condition",)))).lead)
     assert lead.startswith(
-        "The judge understates harm in all 2 groups. For gate it says 20%; people say 60%"
+        "The judge understates harm in both groups. For gate it says 20%; people say 60%"
     )
