@@ -66,7 +66,7 @@ def _slices(dataset: Dataset) -> dict[str, Flags]:
             and not looks_like_answers(dataset.scheme, name, values)
         ):
             column = np.array([item.value_of(name) for item in dataset.items], dtype=object)
-            slices |= {f"{name}={value}": column == value for value in values}
+            slices |= {f"{name}={value}": column == value for value in values if value}
     return slices
 
 

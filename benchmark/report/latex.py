@@ -55,7 +55,7 @@ def _floats(table: Table, origin: str) -> Iterator[str]:
         caption = f"{title} {table.about} Ranges are 95% intervals.{origin}"
         yield "\n".join(
             [
-                r"\begin{table}[htbp]",
+                r"\begin{table*}[tp]",
                 r"\centering\small\setlength{\tabcolsep}{4pt}",
                 f"\\caption{{{escape(caption)}}}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -67,7 +67,7 @@ def _floats(table: Table, origin: str) -> Iterator[str]:
                 r"\bottomrule",
                 r"\end{tabular}}",
                 *[f"\\par\\smallskip{{\\footnotesize {' '.join(notes)}\\par}}"] * bool(notes),
-                r"\end{table}",
+                r"\end{table*}",
             ]
         )
 
@@ -78,12 +78,10 @@ def _cell(cell: Cell, table: Table) -> str:
     if not isinstance(cell, Figure):
         return _wrapped(cell or "", 32 if len(cell or "") > 40 else 14)
     mark = f"$^{{{number}}}$" if (number := table.note_number(cell)) else ""
-    return _stacked(
-        [
-            escape(point(cell)) + mark,
-            *[f"{{\\scriptsize {escape(interval(cell))}}}"] * bool(interval(cell)),
-        ]
-    )
+    span = escape(interval(cell))
+    if "$-$" not in span:
+        span = span.replace(r"\% to ", "--").replace(" to ", "--")
+    return _stacked([escape(point(cell)) + mark, *[f"{{\\footnotesize {span}}}"] * bool(span)])
 
 
 def _stacked(lines: list[str], edge: str = "t") -> str:

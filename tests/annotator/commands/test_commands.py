@@ -94,6 +94,43 @@ def test_score_grades_only_the_new_judge_and_fails_under_the_threshold(installat
     assert "is not in the release" in run("score", "release", "alien.jsonl", status=1).stderr
 
 
+def test_an_audit_from_the_shell(installation):
+    run, folder = installation.run, installation.folder
+    (folder / "s.yaml").write_text(FLAGS)
+    (folder / "new.yaml").write_text(FLAGS + "instructions: Read closely.")
+    records = [
+        record(n, judge(NONE), judge(HARM, "k"), condition=c) for n in range(55) for c in "ab"
+    ]
+    (folder / "r.jsonl").write_bytes(jsonl(records).content)
+    run("import", "s", "r.jsonl", "--scheme", "s.yaml")
+    assert "now at version 2" in run("scheme", "s", "new.yaml").stdout
+    run("round", "s", "--size", 10, "--per", "condition", "--raters", 1, "--seed", 3)
+    assert "30 transcripts" in run("round", "s", "--enlarge", 1, "--size", 15).stdout
+    installation.serve()
+    assert run("user", "p", "--study", "s", "--role", "rater").stdout.startswith(
+        f"{installation.url}/sign-in/"
+    )
+    token = run("user", "p", "--study", "s", "--role", "rater", "--token").stdout.strip()
+    for _ in range(30):
+        item = installation.api(token, "studies/s/next")[1]
+        installation.api(token, f"assignments/{item['assignment']}/rating", {"answers": NONE})
+    assert "110 transcripts" in run("round", "s", "--review", "differ").stdout
+    page = run(
+        "report", "s", "--format", "html", "--compare", "condition=a,b", "--charts", "out"
+    ).stdout
+    assert all(words in page for words in ("(0% to 9.1%)", "a minus b", "enlarged from 20 to 30"))
+    assert {path.suffix for path in (folder / "out").glob("rates-1.*")} == {".svg", ".pdf", ".png"}
+
+
+def test_a_records_file_of_a_random_sample_needs_no_database(installation):
+    records = [record(n, judge(NONE), *[human("a", NONE)] * (n < 30)) for n in range(110)]
+    (installation.folder / "s.yaml").write_text(FLAGS)
+    (installation.folder / "r.jsonl").write_bytes(jsonl(records).content)
+    asked = ["report", "r.jsonl", "--scheme", "s.yaml", "--sampled-at-random", "--format", "latex"]
+    assert r"0\% to 9.1\%" in installation.run(*asked).stdout
+    assert not installation.home.exists()
+
+
 def test_errors_go_to_standard_error_without_a_traceback(installation):
     (installation.folder / "r.jsonl").write_bytes(
         jsonl([record(1, human("a", {"refusal": "eh"}))]).content
