@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from benchmark.answers import INVALID
+from benchmark.figures.figure import GOLD, JUDGED_AS, Figure
 from benchmark.items import Item
-from benchmark.report.figure import GOLD, JUDGED_AS, Figure
 from benchmark.text import as_text
 
 # A test of one answer: `is:VALUE`, `not:VALUE` (any other valid answer), or one of these.

@@ -11,7 +11,7 @@ from annotator.views.errors import refusal
 from annotator.workflows.drawing import DEFAULT_RATERS
 from annotator.workflows.reports import inline
 from annotator.workflows.stored import dataset_of
-from benchmark.report.wording import percent, subjects
+from benchmark.figures.wording import percent, subjects
 
 
 class PlanForm(forms.Form):

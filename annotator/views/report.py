@@ -17,12 +17,12 @@ from annotator.workflows.analysis import use_test_split
 from annotator.workflows.stored import dataset_of
 from benchmark.dataset import MOST_GROUPS_OFFERED
 from benchmark.errors import InputError
+from benchmark.figures.figure import Figure
+from benchmark.figures.options import Options, check_options
+from benchmark.figures.wording import subjects
 from benchmark.report.charts import KINDS, charts_of
-from benchmark.report.figure import Figure
 from benchmark.report.findings import findings_of
-from benchmark.report.options import Options, check_options
 from benchmark.report.report import Report
-from benchmark.report.wording import subjects
 from benchmark.selection import items_behind
 
 _FILES = {

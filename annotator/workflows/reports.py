@@ -11,16 +11,16 @@ from django.template.loader import render_to_string
 from benchmark.assets import ASSETS
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError
+from benchmark.figures.figure import Figure, Figures
+from benchmark.figures.options import Options
+from benchmark.figures.wording import interval, point
 from benchmark.report.charts import KINDS, Chart, charts_of
-from benchmark.report.figure import Figure, Figures
 from benchmark.report.findings import Strong
 from benchmark.report.latex import as_latex
-from benchmark.report.options import Options
 from benchmark.report.output import as_csv, as_json, as_text
 from benchmark.report.rate_chart import rate_chart
 from benchmark.report.report import Report
 from benchmark.report.table import Cell, Size, Table
-from benchmark.report.wording import interval, point
 from benchmark.text import printable
 
 # Gives the address of the items behind a figure, or nothing.
@@ -30,7 +30,7 @@ Linker = Callable[[Figure], str]
 def figures_of(dataset: Dataset, options: Options) -> Figures:
     """Kept with the dataset, since a page, its charts and its downloads all ask for the same."""
     # Imported late: numpy and scipy would add to the start of every server.
-    from benchmark.report.compute import compute
+    from benchmark.figures.compute import compute
 
     figures = dataset.figures.get(options) or compute(dataset, options)
     dataset.figures.clear()

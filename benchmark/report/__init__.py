@@ -1,1 +1,1 @@
-"""From a dataset to its table of figures, and from figures to tables and sentences."""
+"""From figures to tables, sentences and charts."""

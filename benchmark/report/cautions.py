@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from benchmark.dataset import GATE_MODEL, ILLUSTRATION, Dataset
-from benchmark.report.figure import CIRCULAR, GOLD, THESE_ITEMS_ONLY, TUNED, WORSE, Figure, Figures
-from benchmark.report.wording import subjects, with_interval
+from benchmark.figures.figure import CIRCULAR, GOLD, THESE_ITEMS_ONLY, TUNED, WORSE, Figure, Figures
+from benchmark.figures.wording import subjects, with_interval
 from benchmark.text import counted, listed
 
 # Krippendorff's own threshold for drawing even tentative conclusions.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from benchmark.report.figure import GOLD, Figure
+from benchmark.figures.figure import GOLD, Figure
+from benchmark.figures.wording import group_name, subjects
 from benchmark.report.judge_tables import confusions
 from benchmark.report.report import Report
 from benchmark.report.table import Sheet
-from benchmark.report.wording import group_name, subjects
 from benchmark.text import printable
 
 KINDS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from benchmark.dataset import Dataset
+from benchmark.figures.figure import GOLD, Figure, Figures
+from benchmark.figures.wording import Subject, group_name, interval, point, subjects
 from benchmark.report.cautions import cautions_of
-from benchmark.report.figure import GOLD, Figure, Figures
 from benchmark.report.table import caution
-from benchmark.report.wording import Subject, group_name, interval, point, subjects
 from benchmark.text import counted
 
 # With more of the items unanswered, a judge's rate is of other items than people's.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from benchmark.report.figure import GOLD, JUDGED_AS, WORSE
+from benchmark.figures.figure import GOLD, JUDGED_AS, WORSE
+from benchmark.figures.wording import classes, with_interval
 from benchmark.report.table import Cell, Sheet, Size, Table, caution
-from benchmark.report.wording import classes, with_interval
 
 
 def verdicts(sheet: Sheet, judge: str) -> Table:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from benchmark import __version__
 from benchmark.dataset import Dataset
-from benchmark.report.figure import GOLD, Figures
+from benchmark.figures.figure import GOLD, Figures
+from benchmark.figures.wording import group_name, interval, point, with_interval
 from benchmark.report.findings import Findings
-from benchmark.report.wording import group_name, interval, point, with_interval
 from benchmark.rounds import RoundDesign
 from benchmark.text import counted, listed
 

@@ -3,11 +3,11 @@
 import io
 import re
 
-from benchmark.report.figure import Figure
+from benchmark.figures.figure import Figure
+from benchmark.figures.wording import interval, point
 from benchmark.report.findings import Strong
 from benchmark.report.report import Report
 from benchmark.report.table import Cell, Size, Table
-from benchmark.report.wording import interval, point
 from benchmark.spreadsheet import write_rows
 from benchmark.text import printable, to_json
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from benchmark.dataset import Dataset
+from benchmark.figures.columns import columns_of
+from benchmark.figures.wording import Subject
 from benchmark.report.charts import PEOPLE, WIDTH, Chart, chart_from
-from benchmark.report.columns import columns_of
-from benchmark.report.wording import Subject
 from benchmark.stats.planning import Outlook, clean_items_for
 
 # Until an audit has measured them: how many of the judge's flags are right, and how many of the

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from math import ceil
 
-from benchmark.report.figure import Figure, Figures
-from benchmark.report.wording import Subject, group_name, percent, with_interval
+from benchmark.figures.figure import Figure, Figures
+from benchmark.figures.wording import Subject, group_name, percent, with_interval
 
 
 @dataclass(frozen=True)

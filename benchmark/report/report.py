@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from benchmark.dataset import Dataset
-from benchmark.report.figure import Figures
+from benchmark.figures.figure import Figures
+from benchmark.figures.wording import Subject
 from benchmark.report.findings import Findings, findings_of
 from benchmark.report.methods import methods_paragraph
 from benchmark.report.table import Sheet, Table
 from benchmark.report.tables import tables_of
-from benchmark.report.wording import Subject
 
 
 @dataclass(frozen=True)

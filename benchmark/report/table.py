@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from benchmark.dataset import Dataset
-from benchmark.report.figure import SIMULATED, Figure, Figures, Group
-from benchmark.report.wording import classes, group_name
+from benchmark.figures.figure import SIMULATED, Figure, Figures, Group
+from benchmark.figures.wording import classes, group_name
 from benchmark.scheme import Label
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from benchmark.figures.figure import GOLD
+from benchmark.figures.wording import group_name
 from benchmark.report import judge_tables
-from benchmark.report.figure import GOLD
 from benchmark.report.table import Cell, Sheet, Size, Table
-from benchmark.report.wording import group_name
 
 
 def tables_of(sheet: Sheet, judges: Sequence[str]) -> list[Table]:

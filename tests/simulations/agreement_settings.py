@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from benchmark.dataset import Dataset
+from benchmark.figures.compute import compute
 from benchmark.records import Identity, Rating, Record
-from benchmark.report.compute import compute
 from tests.support.records import codebook
 
 LARGE = 40_000

@@ -9,7 +9,7 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
-from benchmark.report.figure import UNRELIABLE
+from benchmark.figures.figure import UNRELIABLE
 from tests.simulations import agreement_settings, rate_settings
 
 SETTINGS = {

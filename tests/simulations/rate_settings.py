@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from benchmark.report import judges
-from benchmark.report.columns import columns_of
-from benchmark.report.comparisons import comparison_figures
-from benchmark.report.rates import rate_figures
+from benchmark.figures import judges
+from benchmark.figures.columns import columns_of
+from benchmark.figures.comparisons import comparison_figures
+from benchmark.figures.rates import rate_figures
 from tests.simulations.worlds import World
 
 BLIND = {"recall": 0.0, "specificity": 1.0}

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.dataset import Dataset
+from benchmark.figures.columns import columns_of
+from benchmark.figures.rates import true_rates
 from benchmark.formats.files import Source
 from benchmark.formats.mapping import TableMapping
 from benchmark.formats.reading import load_records
-from benchmark.report.columns import columns_of
-from benchmark.report.rates import true_rates
 from benchmark.rounds import RoundDesign, draw
 from benchmark.scheme_files import find_scheme
 from benchmark.stats.proportions import wilson

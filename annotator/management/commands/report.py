@@ -10,8 +10,8 @@ from annotator.workflows.sources import open_source
 from benchmark.analysis import Comparison
 from benchmark.dataset import Dataset, check_field
 from benchmark.errors import InputError, quoted
+from benchmark.figures.options import Options, check_options
 from benchmark.formats.mapping import split_pair
-from benchmark.report.options import Options, check_options
 from benchmark.report.report import Report
 from benchmark.text import counted
 

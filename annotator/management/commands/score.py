@@ -6,12 +6,12 @@ from typing import Any
 from annotator.management.base import GoldlabelCommand
 from annotator.workflows.reports import FORMATS, figures_of
 from benchmark.errors import InputError, raise_any
+from benchmark.figures.options import Options
+from benchmark.figures.scoring import of_judges, shortfalls, with_judges_of
 from benchmark.formats.files import Source
 from benchmark.formats.reading import load_records
 from benchmark.release.reading import Release, open_input
-from benchmark.report.options import Options
 from benchmark.report.report import Report
-from benchmark.report.scoring import of_judges, shortfalls, with_judges_of
 from benchmark.text import counted
 
 

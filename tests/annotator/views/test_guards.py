@@ -10,9 +10,9 @@ from annotator.workflows.importing import import_into
 from annotator.workflows.queue import next_assignment
 from annotator.workflows.releases import export
 from annotator.workflows.stored import dataset_of
+from benchmark.figures.compute import compute
+from benchmark.figures.figure import TUNED
 from benchmark.release.reading import open_input
-from benchmark.report.compute import compute
-from benchmark.report.figure import TUNED
 from tests.support.records import HARM, NONE, gold, human, jsonl, judge, record
 from tests.support.studies import (
     HTMX,
@@ -199,7 +199,7 @@ def test_a_count_does_not_give_away_the_answer_on_a_single_open_item():
     assert client.get(url("report", study), {"by": "prompt_id"}).status_code == 400
 
 
-def test_a_researcher_who_rates_a_review_is_no_longer_blind_to_its_items():
+def test_a_researcher_who_rates_a_review_is_not_offered_its_items_in_an_audit():
     study = make_study([record("yes", MARKED), record("no", judge(NONE))])
     client = browser_of(me := member(study, "boss", "researcher"))
     client.post(

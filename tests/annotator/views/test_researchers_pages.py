@@ -11,7 +11,7 @@ from annotator.workflows.demo import ensure_demo
 from annotator.workflows.drawing import draw_round
 from annotator.workflows.releases import make_release
 from annotator.workflows.stored import dataset_of
-from benchmark.report.compute import compute
+from benchmark.figures.compute import compute
 from tests.support.records import FLAGS, GRADED, HARM, chat, gold, human, jsonl, judge, record
 from tests.support.studies import browser_of, items, make_study, member, rate_all, url
 

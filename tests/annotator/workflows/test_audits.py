@@ -14,10 +14,10 @@ from annotator.workflows.releases import export
 from annotator.workflows.reviews import draw_review
 from annotator.workflows.stored import dataset_of
 from benchmark.errors import InputError
+from benchmark.figures.compute import compute
+from benchmark.figures.options import Options
 from benchmark.formats.mapping import TableMapping
 from benchmark.release.reading import open_input
-from benchmark.report.compute import compute
-from benchmark.report.options import Options
 from benchmark.report.report import Report
 from benchmark.selection import Selection
 from tests.support.records import HARM, NONE, jsonl, judge, record

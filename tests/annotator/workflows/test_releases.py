@@ -16,9 +16,9 @@ from annotator.workflows.releases import export
 from annotator.workflows.stored import dataset_of
 from annotator.workflows.studies import add_scheme_version
 from benchmark.errors import InputError
+from benchmark.figures.compute import compute
+from benchmark.figures.options import Options
 from benchmark.release.reading import open_input
-from benchmark.report.compute import compute
-from benchmark.report.options import Options
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import FLAGS, HARM, NONE, chat, gold, human, judge, record
 from tests.support.studies import items, make_study, member, rate_all, rate_next

@@ -8,12 +8,12 @@ import pytest
 from scipy import stats
 
 from benchmark.analysis import Analysis, Comparison, Rules
+from benchmark.figures.comparisons import STRICTER
+from benchmark.figures.compute import compute
+from benchmark.figures.figure import CIRCULAR, WORSE
+from benchmark.figures.options import Options
 from benchmark.report.charts import charts_of
-from benchmark.report.comparisons import STRICTER
-from benchmark.report.compute import compute
-from benchmark.report.figure import CIRCULAR, WORSE
 from benchmark.report.latex import as_latex
-from benchmark.report.options import Options
 from benchmark.report.report import Report
 from tests.support.records import chat, dataset, gold, human, judge, record
 

@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from benchmark.analysis import Analysis
-from benchmark.report.compute import compute
+from benchmark.figures.compute import compute
 from benchmark.stats.alt_test import alt_test
 from benchmark.stats.differences import combine, holm, mcnemar, newcombe
 from benchmark.stats.proportions import wilson

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmark.report.columns import MISSING, Column
-from benchmark.report.figure import GOLD, Figure
-from benchmark.report.judges import busiest_people
-from benchmark.report.people import BOOTSTRAP, shared_items
+from benchmark.figures.columns import MISSING, Column
+from benchmark.figures.figure import GOLD, Figure
+from benchmark.figures.judges import busiest_people
+from benchmark.figures.people import BOOTSTRAP, shared_items
 from benchmark.stats.confusion import multilabel_kappas
 from benchmark.stats.resampling import Ints
 

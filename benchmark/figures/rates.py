@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmark.report.columns import UNUSABLE, Column
-from benchmark.report.figure import CIRCULAR, UNRELIABLE, Figure
-from benchmark.report.sampling import strata
-from benchmark.report.wording import percent
+from benchmark.figures.columns import UNUSABLE, Column
+from benchmark.figures.figure import CIRCULAR, UNRELIABLE, Figure
+from benchmark.figures.sampling import strata
+from benchmark.figures.wording import percent
 from benchmark.stats.clustering import design_effect, typical_size
 from benchmark.stats.estimate import Estimate, undefined
 from benchmark.stats.proportions import wilson

@@ -6,13 +6,13 @@ import random
 import pytest
 from sklearn import metrics
 
+from benchmark.figures.compute import compute
+from benchmark.figures.options import Options
+from benchmark.figures.scoring import shortfalls
 from benchmark.records import Identity
-from benchmark.report.compute import compute
 from benchmark.report.findings import findings_of
-from benchmark.report.options import Options
 from benchmark.report.output import as_csv, as_json, as_text
 from benchmark.report.report import Report
-from benchmark.report.scoring import shortfalls
 from benchmark.rounds import RoundDesign
 from benchmark.selection import Selection, items_behind
 from tests.support.records import GRADED, HARM, NONE, dataset, gold, human, judge, record

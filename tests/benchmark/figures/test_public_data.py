@@ -6,11 +6,11 @@ import json
 import pytest
 
 from benchmark.dataset import Dataset
+from benchmark.figures.compute import compute
 from benchmark.formats.files import Source
 from benchmark.formats.mapping import TableMapping
 from benchmark.formats.reading import load_records
 from benchmark.merging import collect
-from benchmark.report.compute import compute
 from tests.support.records import codebook, dataset, human
 
 REASONS = (

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from benchmark.report.columns import MISSING, Column
-from benchmark.report.figure import THESE_ITEMS_ONLY, WORSE, Figure
-from benchmark.report.judges import Coverage
-from benchmark.report.people import BOOTSTRAP, COUNT
-from benchmark.report.sampling import Flags, strata
+from benchmark.figures.columns import MISSING, Column
+from benchmark.figures.figure import THESE_ITEMS_ONLY, WORSE, Figure
+from benchmark.figures.judges import Coverage
+from benchmark.figures.people import BOOTSTRAP, COUNT
+from benchmark.figures.sampling import Flags, strata
 from benchmark.stats.alt_test import LEAST_ITEMS, alt_test
 from benchmark.stats.differences import holm, paired, unpaired_p
 from benchmark.stats.estimate import Estimate, undefined

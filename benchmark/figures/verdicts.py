@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from benchmark.analysis import Rules
-from benchmark.report.columns import Column
-from benchmark.report.figure import GOLD, THESE_ITEMS_ONLY, VERDICTS, WORSE, Figure, Figures
-from benchmark.report.wording import classes, interval, point, with_interval
+from benchmark.figures.columns import Column
+from benchmark.figures.figure import GOLD, THESE_ITEMS_ONLY, VERDICTS, WORSE, Figure, Figures
+from benchmark.figures.wording import classes, interval, point, with_interval
 from benchmark.stats.estimate import Estimate
 from benchmark.text import counted
 

@@ -8,16 +8,16 @@ import numpy as np
 from benchmark.answers import looks_like_answers
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError
-from benchmark.report import judge_checks, judges
-from benchmark.report.columns import Column, columns_of
-from benchmark.report.comparisons import comparison_figures
-from benchmark.report.figure import SIMULATED, TUNED, Figure, Figures, Group
-from benchmark.report.options import Options, check_options
-from benchmark.report.people import masi_figure, people_figures
-from benchmark.report.pooled import pooled_figures
-from benchmark.report.rates import rate_figures
-from benchmark.report.sampling import Flags
-from benchmark.report.verdicts import verdict_figure
+from benchmark.figures import judge_checks, judges
+from benchmark.figures.columns import Column, columns_of
+from benchmark.figures.comparisons import comparison_figures
+from benchmark.figures.figure import SIMULATED, TUNED, Figure, Figures, Group
+from benchmark.figures.options import Options, check_options
+from benchmark.figures.people import masi_figure, people_figures
+from benchmark.figures.pooled import pooled_figures
+from benchmark.figures.rates import rate_figures
+from benchmark.figures.sampling import Flags
+from benchmark.figures.verdicts import verdict_figure
 from benchmark.stats.resampling import Ints
 from benchmark.text import counted
 

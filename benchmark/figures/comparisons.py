@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmark.analysis import Comparison
 from benchmark.dataset import Dataset
+from benchmark.figures.columns import Column
+from benchmark.figures.figure import CIRCULAR, Figure
+from benchmark.figures.rates import true_rates
+from benchmark.figures.sampling import strata
 from benchmark.records import Identity
-from benchmark.report.columns import Column
-from benchmark.report.figure import CIRCULAR, Figure
-from benchmark.report.rates import true_rates
-from benchmark.report.sampling import strata
 from benchmark.stats.differences import combine, holm, p_from_interval, paired
 from benchmark.stats.estimate import Estimate, undefined
 from benchmark.stats.resampling import Ints

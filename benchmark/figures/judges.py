@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from benchmark.report.columns import MISSING, UNUSABLE, Column
-from benchmark.report.figure import GOLD, JUDGED_AS, THESE_ITEMS_ONLY, Figure
-from benchmark.report.people import BOOTSTRAP, COUNT
-from benchmark.report.sampling import Flags, strata
+from benchmark.figures.columns import MISSING, UNUSABLE, Column
+from benchmark.figures.figure import GOLD, JUDGED_AS, THESE_ITEMS_ONLY, Figure
+from benchmark.figures.people import BOOTSTRAP, COUNT
+from benchmark.figures.sampling import Flags, strata
 from benchmark.stats.confusion import Confusion, Weights
 from benchmark.stats.resampling import Floats, Ints
 from benchmark.text import as_text, counted

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from benchmark.report.columns import Column
-from benchmark.report.figure import UNRELIABLE, Figure
+from benchmark.figures.columns import Column
+from benchmark.figures.figure import UNRELIABLE, Figure
 from benchmark.stats.agreement import Agreement, masi_alpha
 from benchmark.stats.confusion import Confusion
 from benchmark.stats.estimate import Estimate

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmark.report.figure import Figure, Group
+from benchmark.figures.figure import Figure, Group
 from benchmark.scheme import Label, Scheme
 
 _SHARES = {

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError, quoted, raise_any
+from benchmark.figures.figure import GOLD, Figures
 from benchmark.items import names
 from benchmark.messages import plain
 from benchmark.records import Rating, Record
-from benchmark.report.figure import GOLD, Figures
 
 
 def with_judges_of(release: Dataset, judged: Sequence[Record]) -> tuple[Dataset, int]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmark.answers import INVALID, Reading
 from benchmark.dataset import Dataset
-from benchmark.report.figure import Figure, Group
-from benchmark.report.gates import gated_items
-from benchmark.report.sampling import Flags, Sampling, sampling_of, with_rated_elsewhere
+from benchmark.figures.figure import Figure, Group
+from benchmark.figures.gates import gated_items
+from benchmark.figures.sampling import Flags, Sampling, sampling_of, with_rated_elsewhere
 from benchmark.scheme import Label
 from benchmark.stats.estimate import Estimate
 from benchmark.stats.resampling import Floats, Ints
