@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from benchmark.figures.columns import MISSING, UNUSABLE, Column
-from benchmark.figures.figure import GOLD, JUDGED_AS, THESE_ITEMS_ONLY, Figure
+from benchmark.figures.figure import GOLD, JUDGED_AS, THESE_ITEMS_ONLY, UNRELIABLE, Figure
 from benchmark.figures.people import BOOTSTRAP, COUNT
 from benchmark.figures.sampling import Flags, strata
 from benchmark.stats.confusion import Confusion, Weights
@@ -16,6 +16,7 @@ from benchmark.stats.resampling import Floats, Ints
 from benchmark.text import as_text, counted
 
 MOST_PEOPLE = 12
+MOST_OPEN = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def coverage_of(column: Column) -> Coverage:
     notes = []
     if unsettled := int(((column.sampled | column.waiting) & ~has_gold).sum()):
         notes.append(f"Interim: {counted(unsettled, 'drawn item')} still without gold.")
+    if (column.sampled & ~has_gold).sum() > MOST_OPEN * column.sampled.sum():
+        notes.append(f"Open items may be the hard ones, and are left out. {UNRELIABLE}")
     if outside := int(sizes[settled == 0].sum()):
         notes += [f"No sample covers {outside:,} of the {len(column):,} items.", column.limit]
     weight = sizes / np.maximum(settled, 1) if (settled > 0).sum() > 1 else None
