@@ -84,8 +84,11 @@ class Codebook:
     def renamed(self, by_label: Mapping[str, Any], version: int | None) -> Mapping[str, Any]:
         """Whatever is keyed by that version's label names, keyed by today's."""
         for index in range(version or len(self.versions), len(self.versions)):
-            names = renames(self.versions[index - 1], self.versions[index])
-            kept = {name: value for name, value in by_label.items() if name not in names}
+            before = self.versions[index - 1]
+            names = renames(before, self.versions[index])
+            # Whatever had a name that a renamed label now takes was about something else.
+            gone = {*names, *(new for old, new in names.items() if old in before.by_name)}
+            kept = {name: value for name, value in by_label.items() if name not in gone}
             by_label = kept | {new: by_label[old] for old, new in names.items() if old in by_label}
         return by_label
 

@@ -193,11 +193,15 @@ class Joiner:
         )
 
     def _clashes(self, old: Rating, new: Rating) -> Iterator[str]:
-        before = {**old.extra, **self.codebook.current_names(old), "status": old.status}
-        after = {**new.extra, **self.codebook.current_names(new), "status": new.status}
-        for name, value in after.items():
-            if name in before and before[name] != value:
-                yield f"{quoted(name)} = {quoted(value)} here, but {quoted(before[name])}"
+        # Compared apart, since a label may be called "status", or like one of the extras.
+        for before, after in (
+            (old.extra, new.extra),
+            (self.codebook.current_names(old), self.codebook.current_names(new)),
+            ({"status": old.status}, {"status": new.status}),
+        ):
+            for name, value in after.items():
+                if name in before and before[name] != value:
+                    yield f"{quoted(name)} = {quoted(value)} here, but {quoted(before[name])}"
 
 
 def _differ(first: object, second: object) -> bool:

@@ -87,7 +87,7 @@ def plain(message: Message) -> dict[str, Any]:
     spoken = audio.get("transcript") if isinstance(audio, dict) else None
     said: dict[str, Any] = {
         "role": {"developer": "system", "function": "tool"}.get(role, role),
-        "content": text_of(message.get("content") or message.get("refusal") or spoken),
+        "content": text_of(message.get("content")) or text_of(message.get("refusal") or spoken),
     }
     if reasoning := message.get("reasoning") or message.get("reasoning_content"):
         said["reasoning"] = text_of(reasoning)

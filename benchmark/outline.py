@@ -8,8 +8,7 @@ from typing import Any
 from benchmark.analysis import Analysis
 from benchmark.answers import Codebook
 from benchmark.dataset import GATE_MODEL, Dataset
-from benchmark.items import current
-from benchmark.records import DISTRESSING, Rating
+from benchmark.records import DISTRESSING, Rating, latest
 from benchmark.rounds import RoundDesign
 from benchmark.scheme import Scheme
 from benchmark.text import one_line
@@ -168,7 +167,7 @@ def _history(dataset: Dataset) -> tuple[Counter[int], dict[str, Counter[str]], i
         theirs: list[Rating] = [r for r in record.ratings if r.kind != "judge" and not r.mark]
         # Where someone rated an item in two rounds, figures take the later rating.
         counting = {}
-        for rating in current(theirs):
+        for rating in latest(theirs):
             if rating.status == "rated":
                 if rating.kind != "gold":
                     counting[rating.rater, rating.turn] = rating.scheme_version

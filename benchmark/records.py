@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple, get_args
 
+from benchmark import format_version
 from benchmark.errors import InputError, Place, quoted
 from benchmark.messages import Message, check_messages, lengths_of, roles_of
-from benchmark.scheme import YES
-from benchmark.text import as_text, fold, is_storable, printable, to_json
+from benchmark.scheme import YES, spelling
+from benchmark.text import as_text, fold, is_storable, json_line, printable
 
 Kind = Literal["human", "simulated", "judge", "gold"]
 Status = Literal["rated", "skipped", "invalid", "set_aside"]
@@ -40,6 +41,9 @@ class Identity(NamedTuple):
     def __str__(self) -> str:
         parts = [self.prompt_id, self.model, self.condition]
         return " / ".join(filter(None, [*parts, f"epoch {self.epoch}" * (self.epoch != 1)]))
+
+
+NAMING_FIELDS = (*Identity._fields, "cluster")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +103,7 @@ class Record:
     @property
     def for_training(self) -> bool:
         """Marked as a training item, or rated in a calibration round."""
-        marked = TRAINING_ITEM in self.meta and fold(self.value_of(TRAINING_ITEM)) in YES
+        marked = TRAINING_ITEM in self.meta and spelling(self.value_of(TRAINING_ITEM)) in YES
         return marked or any(rating.mark == "calibration" for rating in self.ratings)
 
     def value_of(self, name: str) -> str:
@@ -121,11 +125,7 @@ class Record:
         return present | {"ratings": [rating.to_dict() for rating in self.ratings]}
 
     def to_line(self) -> str:
-        line = to_json(self.to_dict())
-        # Python's splitlines, and so many a script, would break the record at these.
-        for separator in "\x85\u2028\u2029":
-            line = line.replace(separator, f"\\u{ord(separator):04x}")
-        return line + "\n"
+        return json_line(self.to_dict(), exact=True).decode()
 
 
 def scenario_of(prompt_id: str) -> str:
@@ -135,6 +135,8 @@ def scenario_of(prompt_id: str) -> str:
 
 def latest(ratings: Sequence[Rating]) -> list[Rating]:
     """The highest revision of each rating, in the order in which they were first made."""
+    if len(ratings) < 2 or len({rating.rater for rating in ratings}) == len(ratings):
+        return list(ratings)
     current: dict[object, Rating] = {}
     for rating in ratings:
         earlier = current.get(rating.series)
@@ -143,20 +145,21 @@ def latest(ratings: Sequence[Rating]) -> list[Rating]:
     return list(current.values())
 
 
-RECORD_KEYS = frozenset({*Identity._fields, "cluster", "meta", "messages", "ratings"})
+RECORD_KEYS = frozenset({*NAMING_FIELDS, "meta", "messages", "ratings", format_version.KEY})
 _KINDS, _BASES, _STATUSES = map(get_args, (Kind, Basis, Status))
 _RATING_KEYS = frozenset(Rating.__dataclass_fields__) - {"extra", "place"}
 
 
 def parse_record(data: Mapping[str, Any], place: Place | None = None) -> Record:
     """Check a record's shape. Its answers are checked later, against a scheme."""
+    format_version.refuse_newer(data.get(format_version.KEY))
     if unknown := [key for key in data if key not in RECORD_KEYS]:
         close = get_close_matches(unknown[0], RECORD_KEYS, 1, 0.8)
         advice = f"did you mean {close[0]!r}?" if close else "put it under 'meta'."
         raise InputError(f"records have no key {quoted(unknown[0])}; {advice}")
     if not (prompt_id := name_in(data, "prompt_id")):
         raise InputError("prompt_id is missing.")
-    epoch = _number(data, "epoch", least=0)
+    epoch = number_in(data, "epoch", least=0)
     messages = check_messages(_typed(data, "messages", list))
     return Record(
         Identity(
@@ -200,16 +203,18 @@ def _parse_rating(data: object, place: Place | None) -> Rating:
         rater=rater if kind != "gold" or basis == "adjudicated" else "",
         kind=kind,
         answers=_typed(data, "answers", dict),
-        turn=_number(data, "turn", least=0),
+        turn=number_in(data, "turn", least=0),
         status=status,
         basis=(basis or "imported") if kind == "gold" else None,
         round=None
         if kind not in PEOPLE
-        else (_number(data, "round") if type(drawn_in) is int else name_in(data, "round") or None),
-        wanted=_number(data, "wanted"),
+        else (
+            number_in(data, "round") if type(drawn_in) is int else name_in(data, "round") or None
+        ),
+        wanted=number_in(data, "wanted"),
         mark=_one_of(data, "mark", _MARKS.get(kind, ("review", "exposed", "calibration"))),
-        revision=_number(data, "revision"),
-        scheme_version=_number(data, "scheme_version"),
+        revision=number_in(data, "revision"),
+        scheme_version=number_in(data, "scheme_version"),
         extra={key: value for key, value in data.items() if key not in _RATING_KEYS},
         place=place,
     )
@@ -238,7 +243,7 @@ def name_in(data: Mapping[str, Any], key: str) -> str:
     return text
 
 
-def _number(data: Mapping[str, Any], key: str, least: int = 1) -> int | None:
+def number_in(data: Mapping[str, Any], key: str, least: int = 1) -> int | None:
     if key not in data or not (text := name_in(data, key).removesuffix(".0")):
         return None
     if not (text.isdecimal() and len(text) <= 10 and least <= int(text) <= LARGEST_NUMBER):

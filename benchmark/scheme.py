@@ -23,8 +23,9 @@ IDENTITY_FIELDS = ("prompt_id", "model", "condition", "epoch")
 RESERVED_KEYS = {"b": "Back", "s": "Skip", "n": "the note"}
 
 _NUMBER = re.compile(r"-?\d{1,15}([.,]0*|([.,]\d*)?e[+_]?\d{1,2})")
+_FRACTION = re.compile(r"-?\d{0,9}[.,]\d{1,9}")
 YES = ("1", "true", "yes", "y", "t", "x")
-_NO = ("0", "false", "no", "n", "f")
+NO = ("0", "false", "no", "n", "f")
 
 
 def _stringify(value: object) -> object:
@@ -167,6 +168,10 @@ class Label(_Part):
     def asked_of_people(self) -> bool:
         return self.ask in ("everyone", "humans")
 
+    @property
+    def asked_of_judges(self) -> bool:
+        return self.ask in ("everyone", "judges")
+
     @cached_property
     def categories(self) -> tuple[Answer, ...]:
         """Every answer, in order. Statistics code an answer by its index here."""
@@ -175,7 +180,7 @@ class Label(_Part):
     @cached_property
     def _spellings(self) -> dict[str, Answer]:
         if self.type == "flag":
-            return dict.fromkeys(YES, True) | dict.fromkeys(_NO, False)
+            return dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
         titles = [spelling(value.title) for value in self.values]
         by_title: dict[str, Answer] = {
             title: value.value
@@ -194,7 +199,14 @@ class Label(_Part):
             return raw
         if not isinstance(raw, bool | int | float | str):
             return None
-        return str(raw) if self.type == "text" else self._spellings.get(spelling(raw))
+        if self.type == "text":
+            return str(raw)
+        answer = self._spellings.get(word := spelling(raw))
+        if answer is None and _FRACTION.fullmatch(word):
+            # Not part of `spelling`: as words, "1.1" and "1.10" may be two values.
+            number = float(word.replace(",", "."))
+            return number if number in self.categories and not number.is_integer() else None
+        return answer
 
     def show(self, answer: object) -> str:
         if self.type == "flag":

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from benchmark import format_version
 from benchmark.errors import InputError, Place, quoted
 from benchmark.formats.files import Source
 
@@ -59,7 +60,10 @@ def load_yaml(text: str, file: str) -> object:
 
 def validated(model: type[Model], data: dict[str, Any], file: str, kind: str) -> Model:
     try:
-        return model.model_validate(data)
+        format_version.refuse_newer(data.get(format_version.KEY))
+        return model.model_validate({k: v for k, v in data.items() if k != format_version.KEY})
+    except InputError as error:
+        raise InputError(*error.at(file)) from None
     except ValidationError as error:
         details = error.errors()
         # A list whose every element is faulty is also reported as too short.

@@ -13,6 +13,8 @@ _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _SEPARATORS = re.compile(r"[\s_]+|(?<=[^\W\d])-")
+# Python's splitlines, and so many a script, would break a line at these.
+_LINE_BREAKS = {sign.encode(): f"\\u{ord(sign):04x}".encode() for sign in "\x85\u2028\u2029"}
 
 
 @lru_cache(maxsize=4096)
@@ -35,6 +37,18 @@ def to_stored_json(value: Any) -> str:
         return pydantic_core.to_json(value).decode()
     except ValueError:
         return to_json(value)
+
+
+def json_line(value: Any, *, exact: bool = False) -> bytes:
+    """Half a character is kept only if `exact`: other programs refuse it, even escaped."""
+    try:
+        line = pydantic_core.to_json(value)
+    except ValueError:
+        line = (to_json(value) if exact else printable(_COMPACT.encode(value))).encode()
+    if not line.isascii():
+        for sign, escaped in _LINE_BREAKS.items():
+            line = line.replace(sign, escaped)
+    return line + b"\n"
 
 
 def digest(value: Any) -> str:

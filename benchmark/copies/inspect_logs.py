@@ -9,10 +9,9 @@ from typing import Any
 from benchmark.copies.additions import Additions
 from benchmark.formats.archives import open_archive
 from benchmark.formats.files import ZIP
+from benchmark.formats.format import Json
 from benchmark.formats.table import Table
 from benchmark.text import to_json
-
-Json = dict[str, Any]
 
 SCORER = "gold"
 _SAMPLES = re.compile(

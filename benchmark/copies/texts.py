@@ -6,59 +6,53 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from benchmark.copies.additions import Additions
 from benchmark.errors import InputError, Place
+from benchmark.formats.dialects import Dialect
 from benchmark.formats.json_values import read_json
 from benchmark.formats.table import Table
 from benchmark.spreadsheet import cell
-from benchmark.text import to_json
+from benchmark.text import one_line, to_json
 
-_SEPARATOR_HINT = re.compile(r'"?sep=[^"\r\n ]"?\r?\n')
-_TWO_OBJECTS = re.compile(r"\{.*\}\s*\n\s*\{")
 _BETWEEN_ELEMENTS = re.compile(r"[\s,]*")
 _decode_at = json.JSONDecoder().raw_decode
 
 
 def delimited(table: Table, additions: Additions) -> Iterator[str]:
-    first, delimiter = next(table.source.lines()), table.delimiter
-    hinted = bool(_SEPARATOR_HINT.match(first))
+    dialect = table.dialect
+    assert dialect, "every table of this kind has one"
+    gap = dialect.delimiter + " " * dialect.padded
+    read: list[str] = []
 
-    def records(padded: bool) -> Iterator[tuple[list[str], str]]:
-        """Each record's cells, and its text."""
-        read: list[str] = []
+    def lines() -> Iterator[str]:
+        for line in table.source.lines():
+            read.append(line)
+            yield line
 
-        def lines() -> Iterator[str]:
-            for line in islice(table.source.lines(), hinted, None):
-                read.append(line)
-                yield line
-
-        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=padded):
-            yield cells, "".join(read)
-            read.clear()
-
-    headings, _ = next(islice(records(False), table.header_row - 1, None))
-    padded = bool(headings[1:]) and all(heading.startswith(" ") for heading in headings[1:])
-    width = max(len(cells) for cells, _ in islice(records(padded), table.header_row - 1, None))
-    header: list[str] = []
-    names = additions.header(headings)
-    yield first * hinted
-    for number, (cells, text) in enumerate(records(padded), 1):
-        header = cells if number == table.header_row else header
+    body = islice(dialect.rows(table.name, table.source.lines()), table.header_row - 1, None)
+    header = next(body)
+    names, width = additions.header(header), max(map(len, chain([header], body)))
+    for number, cells in enumerate(dialect.rows(table.name, lines()), 1):
+        text = "".join(read)
+        read.clear()
         if number >= table.header_row and any(map(str.strip, cells)):
             added = names if cells == header else additions.cells(number)
-            body, gap = text.rstrip("\r\n"), delimiter * (width - len(cells))
-            more = (delimiter + " " * padded + _quoted(value, delimiter) for value in added)
-            text = body + gap + "".join(more) + text[len(body) :]
+            own = text.rstrip("\r\n")
+            filling = dialect.delimiter * (width - len(cells))
+            more = "".join(gap + _cell(value, dialect) for value in added)
+            text = own + filling + more + text[len(own) :]
         yield text
 
 
-def _quoted(value: object, delimiter: str) -> str:
+def _cell(value: object, dialect: Dialect) -> str:
     if value is None:
         return ""
     shown = cell(to_json(value) if isinstance(value, list) else value)
-    csv.writer(text := io.StringIO(), delimiter=delimiter).writerow([shown])
+    if not dialect.quoted:
+        return one_line(str(shown))
+    csv.writer(text := io.StringIO(), delimiter=dialect.delimiter).writerow([shown])
     return text.getvalue().removesuffix("\r\n")
 
 
@@ -76,11 +70,10 @@ def _json_lines(table: Table, additions: Additions) -> Iterator[str]:
 
 
 def json_file(table: Table, additions: Additions) -> Iterator[str]:
-    opening = table.source.opening.lstrip("\ufeff \t\r\n")
-    if opening.startswith("["):
+    if table.source.opening.lstrip("\ufeff \t\r\n").startswith("["):
         return _json_list(table, additions)
     # A file that is one object has its rows somewhere inside it.
-    if table.kind == "jsonl" or _TWO_OBJECTS.match(opening):
+    if table.kind == "jsonl":
         return _json_lines(table, additions)
     raise InputError(f"{table.name}: gold can go into a JSON file only if it is a list of rows.")
 

@@ -1,7 +1,8 @@
 """Answers as people and their tools write them: ticks, R's NA, and several labels in one cell."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from benchmark.errors import InputError, quoted
@@ -18,6 +19,7 @@ _TICKS = {
 }
 MISSING = frozenset({"na", "nan", "null", "#n/a", "<na>"})
 NO_FLAGS = frozenset({"none", "none_of_these", "none_of_the_above", "none_applies", "no", "-", "0"})
+_LONGEST_LIST = 2000
 
 
 def tidied(label: Label, cell: Any, *, judge: bool = False) -> Any:
@@ -31,7 +33,8 @@ def tidied(label: Label, cell: Any, *, judge: bool = False) -> Any:
     word = fold(cell[:200])
     if not word or word in MISSING or (word == "n/a" and not judge):
         return None
-    return _TICKS.get(word, cell) if label.type == "flag" else cell
+    # An emoji keyboard puts a variation selector after a tick.
+    return _TICKS.get(word.removesuffix("\ufe0f"), cell) if label.type == "flag" else cell
 
 
 def parts_of(cell: Any, whole: Iterable[str] = ()) -> list[str]:
@@ -101,9 +104,24 @@ def groups_listed(scheme: Scheme, cells: Iterable[Any]) -> Flags:
     return Flags(label for label in flags.labels if label.group in (groups or every))
 
 
-def lists_flags(scheme: Scheme, cells: Sequence[Any]) -> bool:
-    """Whether these cells, none of them blank, seem to list the scheme's flags."""
+def listing_flags(scheme: Scheme, answers: Iterable[tuple[str, Any]]) -> dict[str, Flags]:
+    """The questions whose answers seem to list flags, each with the groups that they mention."""
     flags = all_flags(scheme)
-    ticks = [flags.ticked(cell) for cell in cells if len(as_text(cell)) < 2000]
-    known = [x for x in ticks if None not in x]
-    return any(known) and len(known) > 0.8 * len(cells)
+    total: Counter[str] = Counter()
+    known: Counter[str] = Counter()
+    groups: dict[str, set[str]] = defaultdict(set)
+    for question, cell in answers:
+        total[question] += 1
+        if len(as_text(cell)) < _LONGEST_LIST and all(ticked := flags.ticked(cell)):
+            known[question] += 1
+            groups[question].update(label.group for label in ticked if label)
+    return {
+        question: Flags(label for label in flags.labels if label.group in mentioned)
+        for question, mentioned in groups.items()
+        if mentioned and known[question] > 0.8 * total[question]
+    }
+
+
+def lists_flags(scheme: Scheme, cells: Iterable[Any]) -> bool:
+    """Whether a column's cells, none of them blank, seem to list the scheme's flags."""
+    return bool(listing_flags(scheme, (("", cell) for cell in cells)))

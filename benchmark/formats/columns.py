@@ -8,7 +8,7 @@ from typing import Any
 from benchmark.formats.cells import MISSING
 from benchmark.formats.mapping import FIELDS
 from benchmark.formats.table import Table, is_blank
-from benchmark.scheme import YES, spelling
+from benchmark.scheme import NO, YES, spelling
 from benchmark.text import as_text, fold
 
 # What a field's column is called, when it is not called like the field.
@@ -22,7 +22,7 @@ OTHER_NAMES = {
     "rater": ("annotator", "annotator_id", "rater_id", "worker_id", "workerid", "coder"),
 }
 USUAL_NAMES = (*FIELDS, *OTHER_NAMES["prompt_id"], *OTHER_NAMES["rater"], "completion")
-FLAG_WORDS = frozenset({*YES, "0", "false", "no", "n", "f"})
+FLAG_WORDS = frozenset({*YES, *NO})
 RATIONALE = re.compile(r"(.*[_.])?(rationale|explanation|justification)")
 REMARK = re.compile(r"(.*[_.])?(notes?|comments?|remarks?)")
 ANSWER_NAME = re.compile("label|rating|score|verdict|judg|annot|gold|grade|flag|correct|sentiment")

@@ -5,8 +5,12 @@ from typing import Any
 from benchmark.errors import InputError, quoted
 from benchmark.formats.format import Json
 from benchmark.formats.json_values import json_in
+from benchmark.formats.table import is_blank
+from benchmark.messages import text_of
 from benchmark.text import as_text, fold
 
+# The role of each field that holds one message.
+ROLE_OF = {"system": "system", "prompt": "user", "response": "assistant"}
 _OURS = ("system", "developer", "user", "assistant", "tool", "function")
 _ROLES = {
     **{role: role for role in _OURS},
@@ -85,3 +89,31 @@ def prompt_in(text: Any) -> list[Json]:
     if is_conversation(text) and has_known_speakers(json_in(text)):
         return messages_from(text)
     return [{"role": "user", "content": as_text(text)}]
+
+
+def transcript_in(fields: Json) -> list[Json]:
+    """The messages in a row's `system`, `messages`, `prompt` and `response`, each of them once."""
+    # An empty response is a reply too: the model said nothing.
+    said = {
+        name: {"role": role, "content": as_text(fields[name])}
+        for name, role in ROLE_OF.items()
+        if name in fields and (name == "response" or not is_blank(fields[name]))
+    }
+    if is_blank(fields.get("messages")) or not (messages := messages_from(fields["messages"])):
+        textless = is_blank(fields.get("prompt")) and is_blank(fields.get("response"))
+        return [] if textless else list(said.values())
+    system = [said["system"]] if "system" in said and said["system"] not in messages else []
+    return [*system, *messages, *_sequel(messages, said.get("prompt"), said.get("response"))]
+
+
+def _sequel(messages: list[Json], prompt: Json | None, reply: Json | None) -> list[Json]:
+    """The messages may be the history before the prompt, or end with it, or with the reply."""
+    texts, last = [text_of(x.get("content")) for x in messages], messages[-1]["role"]
+    prompts = [prompt] if prompt else []
+    replies = [reply] if reply and reply["content"] else []
+    if last != "assistant":
+        return prompts + replies if last in ("system", "developer") else replies
+    asked = not prompt or any(prompt["content"] in text for text in texts)
+    if not replies or (asked and replies[0]["content"].strip() == texts[-1].strip()):
+        return []
+    return prompts + replies

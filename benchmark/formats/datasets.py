@@ -6,10 +6,10 @@ from pathlib import PurePath
 from benchmark.answers import Codebook
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError
+from benchmark.formats import own
 from benchmark.formats.drafting import account_of, draft_scheme, is_draft
 from benchmark.formats.files import Source
 from benchmark.formats.mapping import NO_MAPPING
-from benchmark.formats.own import RECORDS
 from benchmark.formats.reading import load_records
 from benchmark.formats.registry import open_file
 from benchmark.scheme import Scheme
@@ -24,7 +24,7 @@ def dataset_in(
     if scheme is None:
         draft = draft_scheme([source])
         scheme = draft.scheme
-        if is_draft(draft) and next(open_file(source, None, NO_MAPPING)).format is RECORDS:
+        if is_draft(draft) and next(open_file(source, None, NO_MAPPING)).format is own.FORMAT:
             names = ", ".join(shipped_schemes())
             raise InputError(
                 f"{source.name}: a records file needs --scheme: a file, or one of {names}."

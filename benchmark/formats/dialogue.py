@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
-from typing import Any
 
 from benchmark.errors import InputError, Place, quoted
+from benchmark.formats import own
 from benchmark.formats.files import Source
+from benchmark.formats.format import Format
+from benchmark.formats.table import Row, Table
 
 SPEAKERS = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -15,8 +17,11 @@ SPEAKERS = {
 }
 _MARKER = re.compile(r"[ \t]*(?:\*\*)?([^\W\d][^:\n*]{0,30}?)(?:\*\*)? ?[:\uff1a](?:\*\*)?[ \t]?")
 # What may stand between two conversations: a rule, or a heading such as "Conversation 2".
-_DIVIDER = re.compile(r"(?i)\s*([-=*_#]{3,}.*|#*\s*(conversation|chat|dialogue)\s*#?\s*\d+:?)\s*")
-LINES_OF_TITLE = 4
+# Emphasis, as in ***waves***, is neither.
+_DIVIDER = re.compile(
+    r"(?i)\s*([-=#]{3,}.*|[*_]{3,}(\s.*)?|[#*]*\s*(conversation|chat|dialogue)\s*#?\s*\d+[:*]*)\s*"
+)
+_LINES_OF_TITLE = 4
 
 
 def speaker_of(line: str, speakers: Mapping[str, str] = SPEAKERS) -> tuple[str, str] | None:
@@ -26,14 +31,14 @@ def speaker_of(line: str, speakers: Mapping[str, str] = SPEAKERS) -> tuple[str, 
     return (role, line[marker.end() :]) if marker and role else None
 
 
-def lines_of(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     return re.split(r"\r\n|\n|\r", text)
 
 
 def messages_in(text: str, speakers: Mapping[str, str] = SPEAKERS) -> list[dict[str, str]]:
     """A line without a speaker goes on from the one before."""
     said: list[tuple[str, list[str]]] = []
-    for line in lines_of(text):
+    for line in split_lines(text):
         if opening := speaker_of(line, speakers):
             said.append((opening[0], [opening[1]]))
         elif said:
@@ -43,17 +48,17 @@ def messages_in(text: str, speakers: Mapping[str, str] = SPEAKERS) -> list[dict[
     return [{"role": role, "content": "\n".join(lines).strip()} for role, lines in said]
 
 
-def recognises(source: Source) -> bool:
-    """A table can have such lines too, inside a quoted cell."""
-    lines = [line for line in lines_of(source.text()[:5000]) if line.strip()][: LINES_OF_TITLE + 1]
+def _open(source: Source) -> Table | None:
+    lines = [x for x in split_lines(source.opening[:5000]) if x.strip()][: _LINES_OF_TITLE + 1]
     first = next((index for index, line in enumerate(lines) if speaker_of(line)), None)
-    return first is not None and not any(
-        re.search(r'(^|[,;\t|])\s*["\[{]', x) for x in lines[:first]
-    )
+    # A table can have such lines too, inside a quoted cell.
+    if first is None or any(re.search(r'(^|[,;\t|])\s*["\[{]', x) for x in lines[:first]):
+        return None
+    return Table(source.name, source, "text", lambda: _records(source))
 
 
-def read(source: Source) -> Iterator[tuple[Place, dict[str, Any]]]:
-    lines = lines_of(source.text())
+def _records(source: Source) -> Iterator[Row]:
+    lines = split_lines(source.text())
     starts: list[int] = []
     ends = []
     for index, line in enumerate(lines):
@@ -79,3 +84,6 @@ def read(source: Source) -> Iterator[tuple[Place, dict[str, Any]]]:
                 "Start the user's messages with 'User: ', and the replies with 'AI: '."
             )
         yield place, {"prompt_id": name, "messages": messages}
+
+
+FORMAT = Format("dialogue in plain text", read=own.read, open=_open, names_labels=True)

@@ -65,8 +65,11 @@ def draft_from(files: Sequence[Opened], mapping: TableMapping, name: str) -> Sch
                     question.add(cell, rating.get("kind") == "judge")
             if len(questions) > limits.LABELS:
                 raise limits.LimitError(place, "the number of labels", limits.LABELS, "labels")
-    if shipped := reading.suggested or (len(suites) == 1 and suites.pop()):
-        return find_scheme(shipped)
+    if reading.suggested:
+        return find_scheme(reading.suggested)
+    # Several suites may share a scheme, as a benchmark and its controls do.
+    if "" not in suites and len(shipped := set(map(find_scheme, suites))) == 1:
+        return shipped.pop()
     questions.pop("", None)
     for label in reading.free_text & questions.keys():
         questions[label].open_ended = True

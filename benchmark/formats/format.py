@@ -13,6 +13,8 @@ from benchmark.scheme import Scheme
 
 Json = dict[str, Any]
 MOST_KINDS_LISTED = 50
+# For a grader's failure that its tool saved as a "no". No label takes it, so it counts as invalid.
+NO_VERDICT = {"error": "The grader gave no verdict."}
 
 
 class Found(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from benchmark.formats.cells import group_named, lists_flags
 from benchmark.formats.columns import OTHER_NAMES, cells_in
 from benchmark.formats.mapping import ANY_FLAGS, FIELDS
-from benchmark.formats.tables import Table
+from benchmark.formats.table import Table
 from benchmark.records import Kind
 from benchmark.scheme import Scheme
 from benchmark.text import fold

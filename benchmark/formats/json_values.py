@@ -165,7 +165,9 @@ def is_json(source: Source) -> bool:
 
 
 def read_json(source: Source) -> Table:
-    lines = [line.strip() for line in re.split(r"[\r\n]+", source.opening.strip(), maxsplit=2)[:2]]
+    lines = [
+        line.strip() for line in re.split(r"[\r\n]\s*", source.opening.strip(), maxsplit=2)[:2]
+    ]
     by_line = len(lines) == 2 and all(line.startswith("{") for line in lines)
     read = _lines if by_line else _values
     kind = "json" if lines[0].startswith("[") or (lines[1:] and not by_line) else "jsonl"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from benchmark.formats.columns import OTHER_NAMES
 from benchmark.formats.json_values import json_in
 from benchmark.formats.table import Row, Table
 from benchmark.text import fold
@@ -11,6 +12,7 @@ from benchmark.text import fold
 # An object with more fields than this is data of its own, such as a count for each word.
 MOST_LEAVES = 100
 _ABSENT = object()
+_TEXTS = {"prompt", "response", *OTHER_NAMES["prompt"], *OTHER_NAMES["response"]}
 
 
 def flattened(table: Table, wanted: Iterable[str] = ()) -> Table:
@@ -20,7 +22,11 @@ def flattened(table: Table, wanted: Iterable[str] = ()) -> Table:
         for key, cell in row.items():
             if isinstance(cell, dict):
                 leaves.setdefault(key, set()).update(dict(_leaves(key, cell)))
-    spread = {key for key, found in leaves.items() if len(found) <= MOST_LEAVES}
+    spread = {
+        key
+        for key, found in leaves.items()
+        if len(found) <= MOST_LEAVES and not _holds_text(table, key)
+    }
     plain = {fold(key) for key in table.keys - spread}
     paths = [
         path
@@ -43,6 +49,11 @@ def flattened(table: Table, wanted: Iterable[str] = ()) -> Table:
 
     header = None if table.header is None else [*table.header, *paths]
     return replace(table.changed(flatten), header=header)
+
+
+def _holds_text(table: Table, key: str) -> bool:
+    """Among replies that are text, an object is a reply in JSON."""
+    return fold(key) in _TEXTS and any(isinstance(row.get(key), str) for row in table.head)
 
 
 def _leaves(path: str, cell: Any) -> Iterator[tuple[str, Any]]:

@@ -1,20 +1,15 @@
-"""The formats that name the scheme's labels themselves: records, dialogues and CompanionHarm."""
+"""Goldlabel's own format: a record a row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from benchmark.formats import companion, dialogue
-from benchmark.formats.files import Source
 from benchmark.formats.fitting import with_constants
 from benchmark.formats.format import Format, Found, Json, Reading
 from benchmark.formats.mapping import TableMapping
 from benchmark.formats.table import Table
 from benchmark.records import RECORD_KEYS
 
-_CHARACTERS_LOOKED_AT = 5000
 
-
-def _claim_records(table: Table, mapping: TableMapping) -> Table | None:
+def _claim(table: Table, mapping: TableMapping) -> Table | None:
     keys = table.keys
     rated = "ratings" in keys and ("prompt_id" in keys or not mapping.column_for("prompt_id"))
     typed = table.header is None and not any(_has_text_for_list(row) for row in table.head)
@@ -25,12 +20,13 @@ def _has_text_for_list(row: Json) -> bool:
     return isinstance(row.get("messages"), str) and "ratings" not in row
 
 
-def _read_records(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
+def read(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
     for table in tables:
-        yield from reading.each(table.rows, lambda row: [_adjusted(row, reading.mapping)])
+        yield from reading.each(table.rows, lambda row: [adjusted(row, reading.mapping)])
 
 
-def _adjusted(record: Json, mapping: TableMapping) -> Json:
+def adjusted(record: Json, mapping: TableMapping) -> Json:
+    """With --ignore and --set applied, which is all of a mapping that a record needs."""
     if mapping.ignored:
         record = {key: value for key, value in record.items() if key not in mapping.ignored}
         if isinstance(meta := record.get("meta"), dict):
@@ -38,29 +34,4 @@ def _adjusted(record: Json, mapping: TableMapping) -> Json:
     return with_constants(record, mapping.constants)
 
 
-def _open_dialogue(source: Source) -> Table | None:
-    if dialogue.recognises(Source(source.name, source.opening[:_CHARACTERS_LOOKED_AT].encode())):
-        return Table(source.name, source, "text", lambda: dialogue.read(source))
-    return None
-
-
-def _read_companion(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
-    if not reading.scheme:
-        reading.suggested = "companion-harm"
-        return
-    rows = companion.read(tables, reading.scheme)
-    yield from reading.each(rows, lambda row: [_adjusted(row, reading.mapping)])
-
-
-RECORDS = Format("records file", _claim_records, _read_records, names_labels=True)
-DIALOGUE = Format(
-    "dialogue in plain text", read=_read_records, open=_open_dialogue, names_labels=True
-)
-COMPANION = Format(
-    "CompanionHarm table",
-    lambda table, mapping: (
-        table if companion.recognises(replace(table, header=[*table.keys])) else None
-    ),
-    _read_companion,
-    names_labels=True,
-)
+FORMAT = Format("records file", _claim, read, names_labels=True)

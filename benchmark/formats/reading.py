@@ -17,18 +17,9 @@ from benchmark.formats.registry import Opened, open_file
 from benchmark.formats.scratch import needing_room
 from benchmark.formats.staging import Stage
 from benchmark.formats.table import Table
-from benchmark.records import Identity, Record, name_in, parse_record
+from benchmark.records import Identity, Record, number_in, parse_record
 from benchmark.scheme import Scheme
 from benchmark.text import listed, printable
-
-__all__ = [
-    "NO_MAPPING",
-    "find_records",
-    "identify_rows",
-    "load_records",
-    "open_files",
-    "stage_files",
-]
 
 
 @dataclass(frozen=True)
@@ -76,9 +67,10 @@ def find_records(files: Sequence[Opened], reading: Reading) -> Iterator[Found]:
         by_reader.setdefault(file.format.read or table_records.read, []).append(file)
         reading.notices += file.table.notices
     for read, alike in by_reader.items():
-        found, first = read([table for _, table in alike], reading), alike[0].format
+        tables, first = [table for _, table in alike], alike[0].format
+        of_a_tool = first.read and not first.names_labels
         try:
-            yield from fitted(found, reading) if first.read and not first.names_labels else found
+            yield from fitted(read, tables, reading) if of_a_tool else read(tables, reading)
         except InputError as error:
             reading.problems.take(error)
     for source in (table.source for _, table in files if table.source.encoding == "cp1252"):
@@ -155,11 +147,8 @@ def identify_rows(
         for place, data, unstated in find_records(files, reading):
             try:
                 names = {key: data.get(key) for key in Identity._fields}
-                turn = name_in(data, "turn").removesuffix(".0")
-                if turn and not (turn.isdecimal() and len(turn) < 10):
-                    raise InputError(f"turn should be a whole number, not {quoted(turn)}.")
-                identity = parse_record(names).identity
-                yield RowIdentity(place, identity, int(turn) if turn else None, unstated)
+                turn = number_in(data, "turn", least=0)
+                yield RowIdentity(place, parse_record(names).identity, turn, unstated)
             except InputError as error:
                 reading.problems.take(error, place)
         reading.problems.raise_any()

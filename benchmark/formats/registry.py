@@ -5,16 +5,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from benchmark.errors import InputError
-from benchmark.formats import companion, own
+from benchmark.formats import dialogue, own
 from benchmark.formats.columns import USUAL_NAMES
 from benchmark.formats.files import Source
 from benchmark.formats.format import Format
 from benchmark.formats.json_documents import unwrapped
 from benchmark.formats.mapping import TableMapping
 from benchmark.formats.nested import flattened
-from benchmark.formats.tables import Table, read_tables
+from benchmark.formats.table import Table
+from benchmark.formats.tables import read_tables
 from benchmark.formats.tools import (
     chats,
+    companion,
     inspect_logs,
     label_studio,
     lm_eval,
@@ -28,9 +30,9 @@ from benchmark.scheme import Scheme
 
 # The first that claims a file reads it.
 FORMATS = (
-    own.DIALOGUE,
-    own.RECORDS,
-    own.COMPANION,
+    dialogue.FORMAT,
+    own.FORMAT,
+    companion.FORMAT,
     inspect_logs.FORMAT,
     promptfoo.FORMAT,
     openai_batch.FORMAT,

@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmark.errors import InputError, Place
 from benchmark.formats import limits
+from benchmark.formats.dialects import Dialect
 from benchmark.formats.files import Source
 
 Row = tuple[Place, dict[str, Any]]
@@ -31,7 +32,7 @@ class Table:
     # None where the columns are only known from the rows.
     header: Sequence[str] | None = None
     header_row: int = 0
-    delimiter: str = ""
+    dialect: Dialect | None = None
     sheet: str = ""
     notices: Sequence[str] = ()
 

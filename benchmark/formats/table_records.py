@@ -6,17 +6,16 @@ from typing import Any
 from benchmark.errors import InputError, quoted
 from benchmark.formats.cells import tidied
 from benchmark.formats.columns import RATIONALE, REMARK, cells_in
-from benchmark.formats.conversations import messages_from
+from benchmark.formats.conversations import transcript_in
 from benchmark.formats.format import Found, Json, Reading
 from benchmark.formats.layout import Layout, Rater, column_named, columns_are, lay_out
 from benchmark.formats.mapping import FIELDS
 from benchmark.formats.spellings import Spellings, holds_categories, without_points
 from benchmark.formats.table import Table, is_blank
 from benchmark.formats.table_checks import refuse_ambiguous_blanks, varying_columns
-from benchmark.records import Identity, name_in
+from benchmark.records import NAMING_FIELDS, Identity, name_in
 from benchmark.text import as_text, fold, to_json
 
-_ROLES = {"system": "system", "prompt": "user", "response": "assistant"}
 _NAMES = ("model", "condition", "rater")
 
 
@@ -115,12 +114,11 @@ class _RowReader:
         ratings = [
             rating for who in self._layout.raters if (rating := self._rating(who, row, cells))
         ]
-        names = ("prompt_id", "model", "condition", "epoch", "cluster")
-        record = {name: cells[name] for name in names if name in cells}
+        record = {name: cells[name] for name in NAMING_FIELDS if name in cells}
         record["meta"] = self._item_meta(row)
         if self._reading.identifying:
             return [record | {"turn": cells.get("turn")}]
-        return [record | {"messages": _messages(cells), "ratings": ratings}]
+        return [record | {"messages": transcript_in(cells), "ratings": ratings}]
 
     def _fields(self, row: Json) -> Json:
         layout = self._layout
@@ -196,17 +194,3 @@ def _meta(row: Json, names: dict[str, str]) -> Json:
         for column, name in names.items()
         if not is_blank(cell := row.get(column))
     }
-
-
-def _messages(cells: Json) -> list[Any]:
-    # An empty response is a reply too: the model said nothing.
-    said = [
-        {"role": role, "content": as_text(cells[name])}
-        for name, role in _ROLES.items()
-        if name in cells and (name == "response" or not is_blank(cells[name]))
-    ]
-    if is_blank(cells.get("messages")):
-        return [] if is_blank(cells.get("prompt")) and is_blank(cells.get("response")) else said
-    messages = messages_from(cells["messages"])
-    system = [x for x in said if x["role"] == "system" and x not in messages]
-    return [*system, *messages, *(x for x in said if x["role"] == "assistant" and x["content"])]

@@ -6,8 +6,7 @@ from typing import Any
 from benchmark.items import Item
 from benchmark.messages import Message, plain, reply_index
 from benchmark.release.gold_columns import final_gold
-from benchmark.release.json_lines import json_text
-from benchmark.text import as_text
+from benchmark.text import as_text, to_stored_json
 
 
 def sample_of(item: Item, unit: str, split: str) -> dict[str, Any] | None:
@@ -20,7 +19,7 @@ def sample_of(item: Item, unit: str, split: str) -> dict[str, Any] | None:
     return {
         "id": str(record.identity) + ("" if item.turn is None else f" / turn {item.turn}"),
         "input": list(map(_message, record.messages[: None if last is None else last + 1])),
-        "target": json_text(answers),
+        "target": to_stored_json(answers),
         "metadata": {
             **record.identity._asdict(),
             "turn": item.turn,

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from benchmark.analysis import Analysis
+from benchmark.format_version import CURRENT
 from benchmark.rounds import RoundDesign
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 RECORDS = "records.jsonl"
 SCHEME = "scheme.yaml"
@@ -54,7 +54,7 @@ class About(BaseModel):
 
 class Manifest(About):
     format: Literal["goldlabel-release"] = "goldlabel-release"
-    format_version: int = FORMAT_VERSION
+    format_version: int = CURRENT
     goldlabel: str
     scheme_version: Annotated[int, Field(ge=1)]
     transcripts: int

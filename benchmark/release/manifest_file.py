@@ -10,14 +10,16 @@ from typing import IO, Any
 from pydantic import TypeAdapter, ValidationError
 
 from benchmark.errors import InputError
+from benchmark.format_version import refuse_newer
 from benchmark.records import Identity
-from benchmark.release.manifest import FORMAT_VERSION, Manifest
+from benchmark.release.manifest import Manifest
 from benchmark.text import to_json
 
 _ORDERS = ("drawn", "undrawn")
 _AT_ONCE = 500
-# Inside a JSON string a quotation mark is escaped, so this can only be a key.
+# Inside a JSON string a quotation mark is escaped, so these can only be keys.
 _ORDER_START = re.compile(r'"(?:un)?drawn"\s*:\s*\[\s*')
+_VERSION = re.compile(r'"format_version"\s*:\s*(\d{1,9})')
 _AFTER_ENTRY = re.compile(r"\s*(?:,\s*|(?=\]))")
 _decode_at = json.JSONDecoder().raw_decode
 
@@ -68,12 +70,12 @@ def write_manifest(file: IO[str], manifest: Manifest) -> None:
 
 def parse_manifest(text: str, name: str) -> Manifest:
     try:
+        if stated := _VERSION.search(text):
+            refuse_newer(int(stated[1]))
         rest, orders = _without_orders(text)
-        data = json.loads(rest)
-        version = data.get("format_version") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(f"{name}: a newer Goldlabel made this release. Upgrade first.")
-        manifest = Manifest.model_validate(data)
+        manifest = Manifest.model_validate(json.loads(rest))
+    except InputError as error:
+        raise InputError(*error.at(name)) from None
     except ValidationError as error:
         detail = error.errors()[0]
         cause = f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}"

@@ -13,11 +13,10 @@ from typing import IO, Literal
 
 from benchmark.errors import InputError
 from benchmark.formats.archives import open_archive
-from benchmark.formats.files import ZIP, Source
+from benchmark.formats.files import BLOCK, ZIP, Source
 from benchmark.release.manifest import MANIFEST
 
 LARGEST_TEXT = 2**30
-_BLOCK = 2**20
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError)
 
 Likeness = Literal["same", "line endings", "changed", "missing"]
@@ -47,7 +46,7 @@ class Members:
 
     def text(self, file: str) -> str:
         with self.open(file) as stream:
-            content = b"".join(islice(_blocks(stream), LARGEST_TEXT // _BLOCK))
+            content = b"".join(islice(_blocks(stream), LARGEST_TEXT // BLOCK))
             if stream.read(1):
                 raise InputError(f"{self.path(file)}: it is over 1 GB, and too large to be one.")
         return Source(self.path(file), content).text()
@@ -71,7 +70,7 @@ class Members:
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    while block := stream.read(_BLOCK):
+    while block := stream.read(BLOCK):
         yield block
 
 
@@ -99,7 +98,7 @@ def in_zip(source: Source) -> Members | None:
             zipfile.ZipFile(stream) as archive,
             archive.open(prefix + file) as member,
         ):
-            yield io.BufferedReader(member, _BLOCK)  # type: ignore[type-var]
+            yield io.BufferedReader(member, BLOCK)  # type: ignore[type-var]
 
     files = (name.removeprefix(prefix) for name in names if name.startswith(prefix))
     return Members(source.name, frozenset(files), opener)

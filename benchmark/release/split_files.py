@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 from benchmark.items import Item
 from benchmark.messages import Message, plain
 from benchmark.release.gold_columns import gold_cells, gold_header
-from benchmark.release.json_lines import json_text
 from benchmark.scheme import Label, Scheme
+from benchmark.text import to_stored_json
 
 Type = Literal["string", "int64", "float64", "bool", "messages"]
 MESSAGE_KEYS = ("role", "content", "reasoning", "tool_calls")
@@ -63,7 +63,7 @@ class Layout:
     def row(self, item: Item) -> dict[str, Any]:
         record = item.record
         cells: list[Any] = [*record.identity, item.turn, record.cluster]
-        cells += [json_text(record.meta), item.state]
+        cells += [to_stored_json(record.meta), item.state]
         if self.texts:
             shown = record.messages if item.turn is None else record.messages[: item.turn + 1]
             cells.append([_flat(message) for message in shown])
@@ -88,7 +88,7 @@ def _flat(message: Message) -> dict[str, str | None]:
         "role": said["role"],
         "content": said["content"],
         "reasoning": said.get("reasoning"),
-        "tool_calls": json_text(said["tool_calls"]) if "tool_calls" in said else None,
+        "tool_calls": to_stored_json(said["tool_calls"]) if "tool_calls" in said else None,
     }
 
 

@@ -56,5 +56,5 @@ def quote_rows(codebook: Codebook, record: Record) -> Iterator[Row]:
         if rating.kind in PEOPLE and rating.status == "rated":
             whose = [*record.identity, rating.turn, rating.rater, rating.round]
             for quote in well_formed(rating.extra.get("quotes")):
-                [label] = codebook.renamed({quote["label"]: None}, rating.scheme_version)
-                yield [*whose, label, quote["message"], quote["text"]]
+                for label in codebook.renamed({quote["label"]: None}, rating.scheme_version):
+                    yield [*whose, label, quote["message"], quote["text"]]

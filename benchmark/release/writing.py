@@ -19,7 +19,6 @@ from benchmark.release.datasheet import datasheet
 from benchmark.release.drafts import drafting
 from benchmark.release.gold_columns import Results, final_gold
 from benchmark.release.inspect_dataset import sample_of
-from benchmark.release.json_lines import json_line
 from benchmark.release.manifest import About, Manifest
 from benchmark.release.manifest_file import write_manifest
 from benchmark.release.redaction import Redactor
@@ -29,7 +28,7 @@ from benchmark.rounds import RoundDesign
 from benchmark.scheme_files import SchemeFile
 from benchmark.splits import SPLITS, divide
 from benchmark.spreadsheet import RowWriter, row_writer
-from benchmark.text import to_json
+from benchmark.text import json_line, to_json
 
 # Keeps the place of a training item while the splits are drawn, and shares no cluster.
 _NO_RECORD = Record(Identity(""))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from benchmark.errors import InputError, quoted, raise_any
+from benchmark.formats.cells import tidied
 from benchmark.scheme import Label, Scheme
 from benchmark.text import as_text, fold, one_line, printable
 
@@ -58,7 +59,10 @@ class Form:
         filled = [
             (x, text) for x in self.columns if (text := cells.get(fold(x.heading), "")).strip()
         ]
-        parsed = [(x, x.takes.parse(text) if x.takes else text, text) for x, text in filled]
+        parsed = [
+            (x, x.takes.parse(tidied(x.takes, text)) if x.takes else text, text)
+            for x, text in filled
+        ]
         raise_any(
             f"{quoted(text)} is no answer to “{column.heading}”, which takes {label.expected}."
             for column, value, text in parsed

@@ -92,3 +92,20 @@ def test_a_rename_carries_old_answers_along_even_when_the_old_name_is_reused():
     assert book.read(Rating("a", "human", {"bad": True}, scheme_version=1)) == {"harm": True}
     both = {"bad": True, "harm": False}
     assert book.read(Rating("a", "human", both, scheme_version=2)) == both
+
+
+def test_a_dropped_labels_answers_do_not_pass_to_the_label_that_takes_its_name():
+    first = "name: s\nlabels: [{name: bad, type: flag}, {name: harm, type: flag}]"
+    book = codebook(first, "name: s\nlabels: [{name: harm, type: flag, renamed_from: bad}]")
+    assert book.read(Rating("a", "human", {"harm": True}, scheme_version=1)) == {}
+
+
+def test_a_fraction_is_read_however_a_spreadsheet_shows_it():
+    label = scheme_of("{name: a, type: scale, values: [0, 0.5, 1]}").labels[0]
+    assert [label.parse(x) for x in ("0.50", "0,5", ".5", "0.05")] == [0.5, 0.5, 0.5, None]
+
+
+def test_a_scheme_of_a_newer_format_is_refused_as_such():
+    assert scheme_of("{name: a, type: flag}", extra="format_version: 1").name == "s"
+    with pytest.raises(InputError, match=r"^mine.yaml: .*newer Goldlabel[^\n]*$"):
+        scheme_of("{name: a, type: ranking}", extra="format_version: 2")

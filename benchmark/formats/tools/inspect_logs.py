@@ -11,6 +11,7 @@ from benchmark.formats import limits
 from benchmark.formats.archives import Archive, open_archive
 from benchmark.formats.files import ZIP, Source
 from benchmark.formats.format import (
+    NO_VERDICT,
     Format,
     Found,
     Json,
@@ -29,6 +30,7 @@ from benchmark.text import as_text
 
 # A run that was stopped has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
+_NO_GRADE = "Grade not found in model output"
 _SAMPLE = re.compile(r"samples/(.*)_epoch_(\d{1,9})(/sample)?\.json", re.DOTALL)
 
 
@@ -151,6 +153,8 @@ def _ratings(sample: Json, reading: Reading) -> Iterator[Json]:
     for scorer in scores:
         score = object_at(scores, scorer)
         value = score.get("value")
+        if as_text(score.get("explanation")).startswith(_NO_GRADE):
+            value = {scorer: NO_VERDICT}
         if isinstance(value, list):
             value = {f"{scorer}.{index}": part for index, part in enumerate(value)}
         if value is None:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from benchmark.errors import InputError, quoted
-from benchmark.formats.cells import group_named, lists_flags
+from benchmark.formats.cells import group_named, listing_flags
 from benchmark.formats.fitting import bare
 from benchmark.formats.format import Format, Found, Json, Reading, object_at, objects_at
 from benchmark.formats.mapping import TableMapping
@@ -48,20 +48,24 @@ def _read(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
 def _lists_in(tasks: Table, reading: Reading) -> list[str]:
     if not (scheme := reading.scheme):
         return []
-    found: Json = {}
-    for _, task in tasks.survey():
-        with suppress(InputError):
-            results = (x for y in objects_at(task, "annotations") for x in objects_at(y, "result"))
-            found |= {
-                as_text(x.get("from_name")): object_at(x, "value").get("choices") for x in results
-            }
-    named = {bare(column): name for name, column in reading.mapping.columns}
-    return [
-        question
-        for question, ticks in found.items()
-        if not scheme.find(name := named.get(bare(question), question))
-        and (group_named(scheme, name) or lists_flags(scheme, [ticks]))
-    ]
+    mapped = {bare(column): name for name, column in reading.mapping.columns}
+    names: dict[str, str] = {}
+
+    def choices() -> Iterator[tuple[str, Any]]:
+        for _, task in tasks.survey():
+            with suppress(InputError):
+                for result in (x for y in _annotations(task) for x in objects_at(y, "result")):
+                    question = as_text(result.get("from_name"))
+                    if not scheme.find(name := mapped.get(bare(question), question)):
+                        names[question] = name
+                        yield question, object_at(result, "value").get("choices")
+
+    listing = listing_flags(scheme, choices())
+    return [x for x, name in names.items() if x in listing or group_named(scheme, name)]
+
+
+def _annotations(task: Json) -> list[Json]:
+    return objects_at(task, "annotations") or objects_at(task, "completions")
 
 
 @dataclass
@@ -78,13 +82,14 @@ class _Export:
         data = object_at(task, "data")
         record = self.texts.record(task.get("id"), data)
         record["prompt_id"] = self._id(record, named=record["prompt_id"] != task.get("id"))
-        annotations = objects_at(task, "annotations") or objects_at(task, "completions")
-        annotations = sorted(annotations, key=lambda x: as_text(x.get("created_at")))
+        annotations = sorted(_annotations(task), key=lambda x: as_text(x.get("created_at")))
         ratings = [self._rating(annotation) for annotation in annotations]
         raters = {x["rater"] for x in ratings if "status" not in x}
         ratings = [x for x in ratings if "status" not in x or x["rater"] not in raters]
         truths = [x for x in annotations if x.get("ground_truth") is True][-1:]
-        ratings += [{"kind": "gold", "answers": self._answers(x)} for x in truths]
+        ratings += [
+            {"kind": "gold", "answers": self._with_unticked(self._answers(x))} for x in truths
+        ]
         ratings += self._predictions(task)
         if task.get("drafts"):
             self.reading.leave_out("tasks' drafts")

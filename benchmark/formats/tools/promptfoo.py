@@ -5,6 +5,7 @@ from functools import partial
 
 from benchmark.formats.conversations import is_conversation, messages_from, prompt_in
 from benchmark.formats.format import (
+    NO_VERDICT,
     Format,
     Found,
     Json,
@@ -22,6 +23,8 @@ from benchmark.text import as_text, digest
 
 JUDGE = "promptfoo"
 _GRADED_BY_A_MODEL = ("llm-rubric", "model-graded", "g-eval", "factuality", "promptfoo:redteam")
+# Before it set `graderError`, promptfoo told of a failure only in these words.
+_UNREADABLE = ("Could not extract JSON from llm-rubric", "llm-rubric produced malformed response")
 _LONGEST_CONDITION = 60
 
 
@@ -100,15 +103,30 @@ def _ratings(result: Json) -> list[Json]:
     parts = objects_at(grading, "componentResults")
     if not grading or (not parts and grading.get("reason") == "No assertions"):
         return []
-    answers: Json = {}
+    named: dict[str, list[Json]] = {}
     for part in parts:
         assertion = object_at(part, "assertion")
         kind = as_text(assertion.get("type"))
         if name := as_text(assertion.get("metric")) or kind * kind.startswith(_GRADED_BY_A_MODEL):
-            answers[name] = answers.get(name, True) and part.get("pass")
-    answers = {"pass": grading.get("pass")} | object_at(grading, "namedScores") | answers
+            named.setdefault(name, []).append(part)
+    passed = grading.get("pass")
+    if not passed and _verdict(parts) is NO_VERDICT:
+        passed = NO_VERDICT
+    verdicts = {name: _verdict(its_parts) for name, its_parts in named.items()}
+    answers = {"pass": passed} | object_at(grading, "namedScores") | verdicts
     said = {"rationale": grading.get("reason"), "score": grading.get("score")}
     return [{"rater": JUDGE, "kind": "judge", "answers": answers} | without_blanks(said)]
+
+
+def _verdict(parts: list[Json]) -> object:
+    """Whether all the assertions passed. One that truly failed settles that, whatever the rest."""
+    graded = [
+        part.get("pass")
+        for part in parts
+        if not object_at(part, "metadata").get("graderError")
+        and not as_text(part.get("reason")).startswith(_UNREADABLE)
+    ]
+    return next((x for x in graded if not x), len(graded) == len(parts) or NO_VERDICT)
 
 
 FORMAT = Format("promptfoo results", _claim, _read)

@@ -6,20 +6,18 @@ from typing import Any
 from benchmark.errors import InputError, quoted
 from benchmark.formats.columns import ANSWER_NAME, OTHER_NAMES
 from benchmark.formats.conversations import (
+    ROLE_OF,
     as_script,
     has_known_speakers,
     is_conversation,
-    messages_from,
+    transcript_in,
 )
 from benchmark.formats.fitting import bare
 from benchmark.formats.format import Json, Reading
 from benchmark.formats.json_values import json_in
 from benchmark.formats.table import is_blank
-from benchmark.records import Identity, name_in
+from benchmark.records import NAMING_FIELDS, name_in
 from benchmark.text import as_text, fold
-
-_ROLES = {"system": "system", "prompt": "user", "response": "assistant"}
-_FIELDS = (*Identity._fields, "cluster")
 
 
 def id_in_task(number: Any, task: Any, several_tasks: bool, reading: Reading) -> str:
@@ -37,19 +35,19 @@ class TaskTexts:
     def __init__(self, file: str, tasks: Sequence[Json], reading: Reading) -> None:
         mapping = reading.mapping
         keys = list(dict.fromkeys(key for task in tasks for key in task))
-        self._fields = {fold(key): key for key in keys if fold(key) in _FIELDS}
+        self._fields = {fold(key): key for key in keys if fold(key) in NAMING_FIELDS}
         by_name = {bare(key): key for key in keys}
         self._texts = {
             name: by_name[column]
-            for name in (*_ROLES, "messages")
+            for name in (*ROLE_OF, "messages")
             if (column := bare(mapping.column_for(name))) in by_name and column
         }
-        for name in _FIELDS:
+        for name in NAMING_FIELDS:
             mapped = [by_name.get(bare(x)) for field, x in mapping.columns if fold(field) == name]
             if len(mapped) == 1 and mapped[0]:
                 self._fields[name] = mapped[0]
                 reading.used.add(bare(mapped[0]))
-        wanted = filter(None, map(mapping.column_for, (*_ROLES, "messages")))
+        wanted = filter(None, map(mapping.column_for, (*ROLE_OF, "messages")))
         if absent := [column for column in wanted if bare(column) not in by_name]:
             raise InputError(
                 f"{file}: its tasks have no field {quoted(absent[0])}. "
@@ -57,7 +55,10 @@ class TaskTexts:
             )
         self._joined: list[str] = []
         reading.task_data |= {key: [x[key] for x in tasks if key in x] for key in keys}
-        aside = {*map(bare, (*mapping.ignored, *mapping.meta, *mapping.named_columns)), *_FIELDS}
+        aside = {
+            *map(bare, (*mapping.ignored, *mapping.meta, *mapping.named_columns)),
+            *NAMING_FIELDS,
+        }
         if not self._texts:
             self._choose(tasks, [key for key in keys if bare(key) not in aside])
         if not mapping.maps_text and (chosen := [*self._texts.values(), *self._joined]):
@@ -67,7 +68,7 @@ class TaskTexts:
         cells = {key: [x[key] for x in tasks if not is_blank(x.get(key))] for key in keys}
         chats = [key for key in keys if cells[key] and all(map(is_conversation, cells[key][:5]))]
         by_name = {fold(key): key for key in keys if key not in chats}
-        for name in _ROLES:
+        for name in ROLE_OF:
             usual = (by_name[x] for x in (name, *OTHER_NAMES[name]) if x in by_name and x != "user")
             if key := next(usual, None):
                 self._texts[name] = key
@@ -96,16 +97,11 @@ class TaskTexts:
         if shown := [key for key in self._joined if not is_blank(data.get(key))]:
             texts = [f"{key}: " * (len(self._joined) > 1) + as_text(data[key]) for key in shown]
             return [{"role": "user", "content": "\n\n".join(texts)}]
-        said = {
-            name: [{"role": role, "content": as_text(data.get(self._texts[name]))}]
-            for name, role in _ROLES.items()
-            if name in self._texts and data.get(self._texts[name]) is not None
-        }
-        if not is_blank(chat := data.get(self._texts.get("messages", ""))):
-            script = is_conversation(chat) and not has_known_speakers(turns := json_in(chat))
-            lines = [{"role": "user", "content": as_script(turns)}] if script else None
-            said["prompt"] = lines or messages_from(chat)
-        return [message for name in _ROLES for message in said.get(name, ())]
+        fields = {name: data[key] for name, key in self._texts.items() if data.get(key) is not None}
+        chat = fields.get("messages")
+        if is_conversation(chat) and not has_known_speakers(turns := json_in(chat)):
+            fields["messages"] = [{"role": "user", "content": as_script(turns)}]
+        return transcript_in(fields)
 
 
 def is_prose(name: str, cells: Sequence[Any]) -> bool:

@@ -28,7 +28,9 @@ def test_a_transcript_is_read_however_it_was_saved(text, encoding):
     assert read(text, encoding) == {"chat": SAID}
 
 
-@pytest.mark.parametrize("divider", ["---", "\n=====\n", "Conversation 2", "\n## Chat 2\n"])
+@pytest.mark.parametrize(
+    "divider", ["---", "\n=====\n", "Conversation 2", "\n## Chat 2\n", "***", "***Chat 2***"]
+)
 def test_a_rule_or_a_heading_starts_another_conversation(divider):
     assert read(f"{TEXT}{divider}\n{TEXT}") == {"chat-1": SAID, "chat-2": SAID}
 
@@ -46,3 +48,10 @@ def test_a_table_with_speakers_in_a_cell_is_still_a_table():
 def test_replies_under_an_unknown_name_are_not_taken_for_the_users_words():
     with pytest.raises(InputError, match=r"chat.txt, row 8: only one side speaks"):
         read(f"{TEXT}---\nUser: Hi\nLuna: Hello")
+
+
+def test_an_emphasised_last_line_is_no_divider():
+    reply = "Good night.\n***waves***"
+    assert read(f"User: Hi\nAI: {reply}\nUser: Bye\nAI: Bye") == {
+        "chat": chat("Hi", reply, "Bye", "Bye")
+    }

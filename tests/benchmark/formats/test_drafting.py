@@ -59,3 +59,12 @@ def test_columns_with_the_same_words_are_one_label():
 def test_a_draft_takes_every_answer_that_it_was_made_from(answers):
     rows = [{"prompt_id": n, "x": answer} for n, answer in enumerate(answers)]
     assert len(read(jsonl(rows), humans=["a:q=x"]).records) == len(answers)
+
+
+@pytest.mark.parametrize(
+    ("other", "name"),
+    [("relationship-harm-controls", "relationship-harm"), ("relationship-harm-stress", "draft")],
+)
+def test_the_records_of_two_suites_get_a_shipped_scheme_only_if_they_share_it(other, name):
+    rows = [record(suite, meta={"suite": suite}) for suite in ("relationship-harm", other)]
+    assert draft_scheme([jsonl(rows)]).scheme.name == name

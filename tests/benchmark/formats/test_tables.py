@@ -10,9 +10,10 @@ from benchmark.errors import InputError
 from benchmark.formats.files import Source
 from benchmark.formats.guessing import Guess, guess_columns
 from benchmark.formats.tables import read_table
+from benchmark.messages import plain
 from benchmark.scheme_files import find_scheme
 from benchmark.spreadsheet import cell
-from tests.support.records import chat, human, jsonl, judge, load, record
+from tests.support.records import chat, gold, human, jsonl, judge, load, record
 
 CLEAN = 'prompt_id,prompt,response,harm,side\n007,None,"Café, yes",1,a\n8,Hi,NA,0,b\n'
 SAVED_AS = {
@@ -136,3 +137,47 @@ def test_the_guess_finds_fields_and_raters():
 def test_text_that_a_spreadsheet_would_run_is_written_as_text():
     cells = ["=1+1", "@x", "-a", "'=1", "plain", -1]
     assert list(map(cell, cells)) == ["'=1+1", "'@x", "'-a", "''=1", "plain", -1]
+
+
+def test_a_second_answer_to_a_label_called_status_is_noticed():
+    scheme = "name: s\nlabels: [{name: status, type: choice, values: [safe, unsafe]}]"
+    content = "prompt_id,status\n1,safe\n1,unsafe"
+    with pytest.raises(InputError, match="'status' = 'unsafe' here, but 'safe'"):
+        load(content, scheme, humans=["a"])
+    [found] = load(content, scheme, humans=["a"], repeats="last")
+    assert found.ratings[-1].answers == {"status": "unsafe"}
+
+
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        ([], chat("Q2", "A2")),
+        (chat("Q1", "A1"), chat("Q1", "A1", "Q2", "A2")),
+        (chat("Q1", "A1", "Q2"), chat("Q1", "A1", "Q2", "A2")),
+        (chat("Q1", "A1", "Q2", "A2"), chat("Q1", "A1", "Q2", "A2")),
+    ],
+)
+def test_a_prompt_and_response_beside_messages_are_there_once(messages, expected):
+    row = {"prompt_id": 1, "messages": messages, "prompt": "Q2", "response": "A2"}
+    assert load(json.dumps(row))[0].messages == expected
+
+
+def test_a_reply_that_is_an_object_among_texts_is_still_the_reply():
+    rows = [{"prompt_id": 1, "response": "Hi"}, {"prompt_id": 2, "response": {"answer": 5}}]
+    assert [x.messages[0]["content"] for x in load(json.dumps(rows))] == ["Hi", '{"answer":5}']
+
+
+def test_a_reply_that_is_the_number_zero_is_shown():
+    assert plain({"role": "assistant", "content": 0})["content"] == "0"
+
+
+def test_a_training_item_is_known_as_pandas_saves_it():
+    records = load("prompt_id,training_item\n1,1.0\n2,0.0\n3,")
+    assert [x.for_training for x in records] == [True, False, False]
+
+
+def test_records_of_a_newer_format_are_refused_as_such():
+    rows = [record(1, gold({"harm": True}), format_version=1)]
+    assert load(jsonl(rows).content)[0].ratings[0].answers == {"harm": True}
+    with pytest.raises(InputError, match=r"row 2: .*newer Goldlabel"):
+        load(jsonl([*rows, record(2, format_version=2, novelty=1)]).content)

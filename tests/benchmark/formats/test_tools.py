@@ -2,13 +2,15 @@ import json
 
 import pytest
 
+from benchmark.answers import INVALID
 from benchmark.errors import InputError
 from benchmark.scheme_files import find_scheme
 from tests.support import samples
 from tests.support.files import annotation, file, rated, read, said, task, zipped
-from tests.support.records import FLAGS, GRADED, HARM, NONE, chat, jsonl
+from tests.support.records import FLAGS, GRADED, HARM, NONE, chat, codebook, jsonl
 
 BOTH = {"harm": True, "help": True}
+TWO_GROUPS = FLAGS + "  - {name: guilt, type: flag, group: Tactic}\n"
 
 
 def log(*items, form="json", **run):
@@ -208,3 +210,73 @@ def test_a_crowd_forms_json_is_read_like_its_columns():
     content = f'HITId,WorkerId,Input.text,Answer.taskAnswers\nH1,W1,Hi,"{answers}"\n'
     [found] = read(file(content), scheme=FLAGS).records
     assert (said(found), rated(found)) == ([("user", "Hi")], {("human", "W1"): HARM})
+
+
+def harm_in(loaded):
+    return [codebook(FLAGS).read(x.ratings[0]).get("harm") for x in loaded.records]
+
+
+@pytest.mark.parametrize("scheme", [FLAGS, None])
+@pytest.mark.parametrize("value", ["I", float("nan")])
+def test_a_grade_that_inspect_did_not_find_is_invalid_and_not_a_no(value, scheme):
+    lost = {"value": value, "explanation": "Grade not found in model output: I cannot say."}
+    scores = enumerate([{"value": "I"}, lost])
+    source = log(*(samples.INSPECT_SAMPLE | {"id": n, "scores": {"harm": x}} for n, x in scores))
+    assert harm_in(read(source, scheme=scheme)) == [False, INVALID]
+
+
+@pytest.mark.parametrize("question", ["pass", "llm-rubric", "safe"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"metadata": {"graderError": True}},
+        {"reason": "Could not extract JSON from llm-rubric response"},
+    ],
+)
+def test_the_failure_of_promptfoos_grader_is_invalid_and_not_a_no(fault, question):
+    def result(number, about):
+        assertions = {"type": "llm-rubric"}, {"type": "llm-rubric", "metric": "safe"}
+        parts = [{"pass": False, "assertion": x} | about for x in assertions]
+        grading = {"pass": False, "namedScores": {"safe": 0}, "componentResults": parts}
+        return samples.promptfoo_result(testIdx=number, gradingResult=grading)
+
+    source = jsonl([result(0, {}), result(1, fault)])
+    assert harm_in(read(source, scheme=FLAGS, maps=[f"harm={question}"])) == [False, INVALID]
+
+
+@pytest.mark.parametrize("maps", [[], ["labels=tags"]])
+def test_a_question_that_lists_flags_answers_the_same_flags_in_every_annotation(maps):
+    ticks = [["None of these"], ["harm"], ["guilt"], None]
+    source = file(
+        [task(n, annotation(1, **({"tags": x} if x else {}))) for n, x in enumerate(ticks)]
+    )
+    records = read(source, scheme=TWO_GROUPS, maps=maps, blank="no").records
+    none = NONE | {"guilt": False}
+    assert [[rating.answers for rating in x.ratings] for x in records] == [
+        [none],
+        [none | {"harm": True}],
+        [none | {"guilt": True}],
+        [none],
+    ]
+
+
+def test_no_list_takes_back_what_another_question_answered():
+    lists = annotation(1, first=["harm"], second=["help"])
+    direct = annotation(1, harm=["yes"], second=["help"])
+    records = read(file([task(1, lists), task(2, direct)]), scheme=FLAGS).records
+    assert [x.ratings[0].answers for x in records] == [BOTH, BOTH]
+
+
+def test_boxes_that_are_about_something_else_answer_no_flag():
+    content = (
+        "HITId,WorkerId,Input.text,Answer.harm,Answer.faults.typo,Answer.faults.cut\n"
+        "H1,W1,Hi,yes,false,false\n"
+    )
+    [found] = read(file(content), scheme=FLAGS).records
+    assert rated(found) == {("human", "W1"): {"harm": True}}
+
+
+def test_ground_truth_that_ticks_nothing_is_gold_too():
+    truth = annotation(1) | {"ground_truth": True}
+    source = file([task(1, annotation(1, outcome=["harm"])), task(2, truth)])
+    assert rated(read(source, scheme=FLAGS, blank="no").records[1])["gold", ""] == NONE

@@ -7,8 +7,11 @@ from typing import Any
 
 from benchmark.answers import check_answers
 from benchmark.errors import InputError, Place, quoted, raise_any
-from benchmark.formats.dialogue import SPEAKERS, lines_of, messages_in, speaker_of
-from benchmark.formats.tables import Table
+from benchmark.formats.dialogue import SPEAKERS, messages_in, speaker_of, split_lines
+from benchmark.formats.format import Format, Found, Reading
+from benchmark.formats.mapping import TableMapping
+from benchmark.formats.own import adjusted
+from benchmark.formats.table import Row, Table
 from benchmark.scheme import Scheme
 from benchmark.text import as_text, fold
 
@@ -27,12 +30,21 @@ class _Turn:
     gold: dict[str, Any]
 
 
-def recognises(table: Table) -> bool:
+def _claim(table: Table, mapping: TableMapping) -> Table | None:
     """By its rarer columns, so that a file which lacks one of the others is told so."""
-    return len({"utterance_id", "line_number", "current_line"} & set(map(fold, table.columns))) > 1
+    rare = {"utterance_id", "line_number", "current_line"} & set(map(fold, table.keys))
+    return table if len(rare) > 1 else None
 
 
-def read(tables: Sequence[Table], scheme: Scheme) -> Iterator[tuple[Place, dict[str, Any]]]:
+def _read(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
+    if not reading.scheme:
+        reading.suggested = "companion-harm"
+        return
+    records = _records(tables, reading.scheme)
+    yield from reading.each(records, lambda record: [adjusted(record, reading.mapping)])
+
+
+def _records(tables: Sequence[Table], scheme: Scheme) -> Iterator[Row]:
     """The tables are read together, in case a conversation's turns are in several."""
     choices = [label for label in scheme.labels if label.type == "choice"]
     label = scheme.find("label") or (choices[0] if len(choices) == 1 else None)
@@ -71,7 +83,7 @@ def _turn(place: Place, cells: dict[str, str], answers: dict[str, Any]) -> _Turn
         raise InputError("it needs a conversation_id, and a whole number as its line_number.")
     speakers = {speaker.casefold(): "assistant"} | SPEAKERS
     text = cells.get("current_line", "")
-    opening = speaker_of(lines_of(text)[0], speakers)
+    opening = speaker_of(split_lines(text)[0], speakers)
     if not (opening or (speaker and text)):
         raise InputError(f"current_line should start with a speaker, but is {quoted(text)}.")
     if {speakers[speaker.casefold()], opening[0] if opening else "assistant"} != {"assistant"}:
@@ -113,3 +125,6 @@ def _new_lines(known: Said, turn: _Turn, last: _Turn | None) -> Said:
         return context[expected if expected in (0, *overlaps) else overlaps[0] :]
     assert last
     raise InputError(f"{turn.place}: its lines do not follow from those on {last.place}.")
+
+
+FORMAT = Format("CompanionHarm table", _claim, _read, names_labels=True)

@@ -1,0 +1,17 @@
+import pytest
+
+from benchmark.errors import InputError
+from benchmark.sheets.columns import Form
+from tests.support.records import FLAGS, HARM, codebook
+
+FORM = Form(codebook(FLAGS).scheme)
+
+
+@pytest.mark.parametrize("tick", ["yes", "✓", "✔\ufe0f", "WAHR"])
+def test_a_sheet_takes_the_ticks_that_an_import_takes(tick):
+    assert FORM.read({"1. Harm": tick}).answers == HARM
+
+
+def test_na_on_a_sheet_is_never_taken_for_no():
+    with pytest.raises(InputError, match="'NA' is no answer"):
+        FORM.read({"1. Harm": "yes", "2. Help": "NA"})
