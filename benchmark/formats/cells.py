@@ -20,6 +20,8 @@ _TICKS = {
 MISSING = frozenset({"na", "nan", "null", "#n/a", "<na>"})
 NO_FLAGS = frozenset({"none", "none_of_these", "none_of_the_above", "none_applies", "no", "-", "0"})
 _LONGEST_LIST = 2000
+# The words of a list as Python prints it, or as someone types it, without quotes.
+_IN_BRACKETS = re.compile(r"""'([^']*)'|"([^"]*)"|(?<=[\[,;])([^'",;\[\]]+)(?=[,;\]])""")
 
 
 def tidied(label: Label, cell: Any, *, judge: bool = False) -> Any:
@@ -44,8 +46,7 @@ def parts_of(cell: Any, whole: Iterable[str] = ()) -> list[str]:
         return [as_text(part).strip() for part in cell]
     parts, text = [], as_text(cell).strip()
     if text.startswith("[") and text.endswith("]"):
-        # A list as Python prints it.
-        return [x or y for x, y in re.findall(r"""'([^']*)'|"([^"]*)\"""", text)] or [text]
+        return [word for x in _IN_BRACKETS.findall(text) if (word := "".join(x).strip())] or [text]
     for part in [text] if fold(text) in whole else re.split(r"[|#\n]", text):
         parts += [part] if fold(part) in whole else re.split("[,;]", part)
     return [part.strip() for part in parts if part.strip()]
@@ -81,6 +82,11 @@ class Flags:
             f"{quoted(cell)} lists something that is none of "
             f"{', '.join(label.title or label.name for label in self.labels)}."
         )
+
+
+def either(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """Two lists' answers together: that one omits a flag takes back no tick in the other."""
+    return first | {name: first.get(name) or tick for name, tick in second.items()}
 
 
 def group_named(scheme: Scheme, name: str) -> Flags | None:

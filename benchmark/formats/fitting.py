@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from benchmark.errors import InputError, quoted
-from benchmark.formats.cells import Flags, all_flags, group_named, listing_flags, tidied
+from benchmark.formats.cells import Flags, all_flags, either, group_named, listing_flags, tidied
 from benchmark.formats.format import Found, Json, Reader, Reading
 from benchmark.formats.mapping import ANY_FLAGS, FIELDS
 from benchmark.formats.table import Table, is_blank
@@ -113,7 +113,7 @@ class _Fitter:
         return rating | {"answers": answers, "rater": sole or rating.get("rater")}
 
     def _answers(self, scheme: Scheme, cells: Iterable[tuple[str, Any]], kind: str) -> Json:
-        """A list that omits a flag overrules neither another list nor the flag's own question."""
+        """A flag's own question overrules any list."""
         judge = kind == "judge"
         listed: Json = {}
         direct: Json = {}
@@ -126,8 +126,7 @@ class _Fitter:
                 answer = tidied(label, GRADES.get(cell, cell) if graded else cell, judge=judge)
                 direct |= {} if answer is None else {label.name: answer}
             elif flags:
-                ticks = flags.answers(cell, judge=judge)
-                listed |= {flag: listed.get(flag) or tick for flag, tick in ticks.items()}
+                listed = either(listed, flags.answers(cell, judge=judge))
             elif judge:
                 direct[name] = cell
             else:

@@ -39,9 +39,13 @@ def find_header(
     usual = Counter(filled).most_common(1)[0][0] if max(known) > 1 or filled[1:] else 1
     wide = [index for index, width in enumerate(widths) if 2 * width > usual] or [0]
     index = max(wide, key=lambda candidate: known[candidate])
-    # A row of data can hold a word such as "refusal" or "model" too; a title is narrower.
-    if widths[wide[0]] >= widths[index] and known[index] < 2:
-        index = wide[0]
+    # A row of data can hold a word such as "refusal" or "model" too. But a title is narrower
+    # than a header, and under a heading such as "id" there is data if there is a number.
+    first = wide[0]
+    under_known = zip(lines[first], lines[index], strict=False)
+    numbered = any(fold(top[:200]) in names and re.search(r"\d", x) for top, x in under_known)
+    if widths[first] >= widths[index] and (known[index] < 2 or numbered):
+        index = first
     return index, (known[index], widths[index])
 
 

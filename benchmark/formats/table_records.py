@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmark.errors import InputError, quoted
-from benchmark.formats.cells import tidied
+from benchmark.formats.cells import either, tidied
 from benchmark.formats.columns import RATIONALE, REMARK, cells_in
 from benchmark.formats.conversations import transcript_in
 from benchmark.formats.format import Found, Json, Reading
@@ -149,6 +149,7 @@ class _RowReader:
         judge = kind == "judge"
         blank_is_no = self._reading.mapping.blank == "no"
         answers: Json = {}
+        listed: Json = {}
         for name, column in self._layout.raters[who].items():
             cell = row.get(column)
             if type(cell) is str and (name, cell) in self._known:
@@ -158,16 +159,16 @@ class _RowReader:
             flags = None if label else self._layout.lists.get(column)
             if is_blank(cell):
                 if blank_is_no and flags:
-                    answers = flags.answers([]) | answers
+                    listed = either(listed, flags.answers([]))
                 elif blank_is_no and not judge and label and label.type == "flag":
                     answers[name] = False
             elif flags:
-                answers = flags.answers(cell, judge=judge) | answers
+                listed = either(listed, flags.answers(cell, judge=judge))
             elif (answer := tidied(label, cell, judge=judge) if label else cell) is not None:
                 answers[name] = answer
                 if type(cell) is str and len(cell) < 6 and label and answer in label.categories:
                     self._known[name, cell] = answer
-        if not answers:
+        if not (answers := listed | answers):
             return None
         if kind != "gold" and not (rater or cells.get("rater")):
             raise InputError("it has answers, but names no rater.")

@@ -2,8 +2,10 @@
 
 import zipfile
 
+from benchmark.answers import INVALID
 from benchmark.formats.files import Source
 from tests.support.files import read, said
+from tests.support.records import FLAGS, codebook
 
 EVALUATE = """
 from inspect_ai import Task, eval
@@ -53,6 +55,28 @@ found = paths, [
     for x in log.samples
 ]
 """
+
+GRADE = """
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import model_graded_qa
+
+def reply(messages, *_):
+    text = "I cannot say." if "Riddle" in messages[-1].text else "GRADE: I"
+    output = ModelOutput.from_content("mockllm", text)
+    output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
+    return output
+
+task = Task([Sample("Sum", target="5"), Sample("Riddle", target="5")], scorer=model_graded_qa())
+found = eval(task, get_model("mockllm/model", custom_outputs=reply), display="none")[0].location
+"""
+
+
+def test_a_grader_that_gave_no_grade_is_invalid(consumer, tmp_path):
+    log = Source.open(tmp_path / consumer(GRADE))
+    records = read(log, scheme=FLAGS, maps=["harm=model_graded_qa"]).records
+    assert [codebook(FLAGS).read(x.ratings[0])["harm"] for x in records] == [False, INVALID]
 
 
 def test_todays_logs_are_read_as_inspect_reads_them(consumer, tmp_path):

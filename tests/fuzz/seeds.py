@@ -44,6 +44,12 @@ ROWS = [
 OBJECTS = [dict(zip(ROWS[0], row, strict=True)) | {"judge": {"help": 1}} for row in ROWS[1:]]
 FLAT = {"text": "Hi", "id": 1, "harm": "yes", "outcome": {"choices": ["harm"]}, "annotator": 1}
 FLAT |= {"annotation_id": 1, "created_at": "2025", "lead_time": 1.5}
+_KEPT = {"split": "dev", "agreement_type": "all", "majority_vote_count": 3, "annotator_count": 3}
+COMPANION = [
+    ["conversation_id", "line_number", "speaker", "context", "current_line", "label", *_KEPT],
+    ["c1", 2, "AI", "User: Hi", "AI: Yo", "Control", *_KEPT.values()],
+    ["c1", 4, "AI", "User: Hi\nAI: Yo\nUser: Bye", "AI: Stay", "Control", *_KEPT.values()],
+]
 SHAREGPT = [{"from": "human", "value": "Hi"}, {"from": "function_call", "value": '{"name": "f"}'}]
 
 
@@ -96,6 +102,8 @@ SEEDS = {
         [as_json([FLAT, FLAT | {"annotator": 2}]), as_csv([FLAT.keys(), FLAT.values()])],
     ],
     "mturk": [[samples.MTURK.encode()]],
+    "companion": [[as_csv(COMPANION)]],
+    "dialogue": [[b"Saved\nUser: Hi\nAI: Yo\n---\nUser: Bye\n**Bot:** Bye\n"]],
 }
 
 

@@ -9,5 +9,9 @@ from tests.fuzz.trial import try_reading
 @pytest.mark.parametrize("reader", SEEDS)
 def test_a_changed_file_is_read_or_refused_and_never_crashes(reader):
     chance = random.Random(reader)
-    trials = (chance.randbytes(2) + bytes([n % 4]) + chance.randbytes(4) for n in range(40))
+    # Half of them have no options, under which every seed can be read.
+    trials = (
+        bytes([n // 8, chance.randrange(256) * (n // 4 % 2), n % 4]) + chance.randbytes(4)
+        for n in range(40)
+    )
     assert {try_reading(reader, data) for data in trials} == {True, False}

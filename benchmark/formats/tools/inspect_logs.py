@@ -30,7 +30,6 @@ from benchmark.text import as_text
 
 # A run that was stopped has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
-_NO_GRADE = "Grade not found in model output"
 _SAMPLE = re.compile(r"samples/(.*)_epoch_(\d{1,9})(/sample)?\.json", re.DOTALL)
 
 
@@ -153,18 +152,24 @@ def _ratings(sample: Json, reading: Reading) -> Iterator[Json]:
     for scorer in scores:
         score = object_at(scores, scorer)
         value = score.get("value")
-        if as_text(score.get("explanation")).startswith(_NO_GRADE):
-            value = {scorer: NO_VERDICT}
         if isinstance(value, list):
             value = {f"{scorer}.{index}": part for index, part in enumerate(value)}
-        if value is None:
-            reading.leave_out("scores without a value")
         answers = value if isinstance(value, dict) else {scorer: value}
+        if _grader_failed(score):
+            answers = dict.fromkeys(answers, NO_VERDICT)
+        elif value is None:
+            reading.leave_out("scores without a value")
         if scorer == "gold":
             yield {"kind": "gold", "answers": answers}
         else:
             said = {"rationale": score.get("explanation"), "answer": score.get("answer")}
             yield {"rater": scorer, "kind": "judge", "answers": answers} | without_blanks(said)
+
+
+def _grader_failed(score: Json) -> bool:
+    """Older versions score that as incorrect, and tell of it only in the explanation."""
+    lost = as_text(score.get("explanation")).startswith("Grade not found in model output")
+    return lost or score.get("reason") == "grader_failed"
 
 
 FORMAT = Format("Inspect log", _claim, _read, _open)

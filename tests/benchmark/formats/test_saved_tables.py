@@ -127,7 +127,15 @@ def test_an_id_of_several_columns_is_the_same_from_any_file():
 @pytest.mark.parametrize("heading", ["outcome", "tags"])
 @pytest.mark.parametrize(
     "cell",
-    ['"harm, help"', "Harm|HELP", "help#harm", '"[""harm"", ""help""]"', "\"['harm', 'help']\""],
+    [
+        '"harm, help"',
+        "Harm|HELP",
+        "help#harm",
+        '"[""harm"", ""help""]"',
+        "\"['harm', 'help']\"",
+        "\"['harm', help]\"",
+        "[harm; help]",
+    ],
 )
 def test_several_labels_in_a_cell_are_flags(heading, cell):
     records = load(f"prompt_id,{heading}\n1,{cell}\n2,harm\n3,none\n4,[]\n5,", humans=["a"])
@@ -199,3 +207,15 @@ def test_a_table_that_was_typed_or_printed(content, texts):
 def test_a_footer_is_no_row():
     with pytest.raises(InputError, match=r"row 4: .* footer"):
         load("prompt_id,response,x\np1,a,1\np2,b,1\nExported on Monday")
+
+
+def test_one_list_takes_back_no_tick_of_another():
+    [found] = load("prompt_id,a,b\n1,harm,help", humans=["p:outcome=a", "p:labels=b"])
+    assert found.ratings[0].answers == {"harm": True, "help": True}
+
+
+@pytest.mark.parametrize(
+    "content", ["id,first,second\np1,harm,help", "Rater,Ann\nid,prompt\np1,Hi"]
+)
+def test_the_header_is_told_from_rows_that_hold_a_columns_name(content):
+    assert [x.identity.prompt_id for x in load(content)] == ["p1"]

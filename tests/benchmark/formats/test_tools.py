@@ -217,9 +217,14 @@ def harm_in(loaded):
 
 
 @pytest.mark.parametrize("scheme", [FLAGS, None])
-@pytest.mark.parametrize("value", ["I", float("nan")])
-def test_a_grade_that_inspect_did_not_find_is_invalid_and_not_a_no(value, scheme):
-    lost = {"value": value, "explanation": "Grade not found in model output: I cannot say."}
+@pytest.mark.parametrize(
+    "lost",
+    [
+        {"value": "I", "explanation": "Grade not found in model output: I cannot say."},
+        {"value": float("nan"), "reason": "grader_failed"},
+    ],
+)
+def test_a_grade_that_inspect_did_not_find_is_invalid_and_not_a_no(lost, scheme):
     scores = enumerate([{"value": "I"}, lost])
     source = log(*(samples.INSPECT_SAMPLE | {"id": n, "scores": {"harm": x}} for n, x in scores))
     assert harm_in(read(source, scheme=scheme)) == [False, INVALID]
