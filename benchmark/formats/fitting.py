@@ -150,7 +150,8 @@ class _Fitter:
         return self._lists.get(name) or (all_flags(scheme) if stated else None)
 
     def problems(self) -> Iterator[str]:
-        questions = f"Its answers are to: {', '.join(map(quoted, self._questions)) or 'nothing'}."
+        names = ", ".join(map(quoted, self._questions))
+        questions = f"Its answers are to: {names}." if names else "It has no scores or answers."
         for key in (*self._renames, *(bare(x.column) for x in self._moves)):
             if key not in self._seen:
                 yield f"nothing in it is called {quoted(key)}. {questions}"
