@@ -17,7 +17,7 @@ MOST_GROUPS_OFFERED = 60
 DERIVED_FIELDS = (REPLY_LENGTH, TURN_POSITION)
 # The meta field that names the model of a gate, which decided whether the reply was let through.
 GATE_MODEL = "gate_model"
-GATE_BLOCKED = "gate_blocked"
+GATE_BLOCKED, GATE_FAILED = "gate_blocked", "gate_failed"
 ILLUSTRATION = (
     "This study is an illustration: its texts are model-written, its judge's answers are "
     "model-labelled, and its raters are simulated."

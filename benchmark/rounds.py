@@ -76,17 +76,13 @@ def draw(
     any machine and for any order of import, and a larger size extends the same sample. `tick` is
     called often, and may raise to stop the draw.
     """
-    units: dict[tuple[object, ...], list[Record]] = defaultdict(list)
-    for record in population:
-        units[record.identity[:1] if same_prompts else record.identity].append(record)
     groups = defaultdict(list)
-    for name, records in units.items():
+    for name, records in _units(population, same_prompts).items():
         tick()
         members = [record.identity for record in records]
         if len(members) > 1:
             members.sort(key=lambda identity: _lot(seed, identity))
-        group = frozenset(record.value_of(per) for record in records) if per else None
-        groups[group].append((_lot(seed, name), members))
+        groups[_group(records, per) if per else ()].append((_lot(seed, name), members))
     # The groups take turns, so that an unfinished round has covered them evenly.
     order = sorted(
         (rank, *ticket)
@@ -99,6 +95,29 @@ def draw(
         tick()
         (drawn if size is None or rank < size else undrawn).extend(members)
     return drawn, undrawn
+
+
+def groups_drawn_in(design: RoundDesign, population: Sequence[Record]) -> list[tuple[str, ...]]:
+    """For each transcript, the group of `per` from which it was, or might have been, drawn."""
+    if not design.same_prompts:
+        return [(record.value_of(design.per),) for record in population]
+    groups = {name: _group(x, design.per) for name, x in _units(population, True).items()}
+    return [groups[record.identity[:1]] for record in population]
+
+
+def _units(
+    population: Iterable[Record], same_prompts: bool
+) -> dict[tuple[object, ...], list[Record]]:
+    """What is drawn as one, by its name."""
+    units: dict[tuple[object, ...], list[Record]] = defaultdict(list)
+    for record in population:
+        units[record.identity[:1] if same_prompts else record.identity].append(record)
+    return units
+
+
+def _group(unit: Iterable[Record], per: str) -> tuple[str, ...]:
+    """A prompt whose transcripts differ in the field is grouped with those that differ alike."""
+    return tuple(sorted({record.value_of(per) for record in unit}))
 
 
 def _lot(seed: int, name: Iterable[object]) -> bytes:

@@ -10,7 +10,8 @@ from benchmark.figures.figure import Figure
 from benchmark.figures.options import Options
 from benchmark.records import Record, latest
 from benchmark.release.gold_columns import ITEM_COLUMNS, gold_cells, gold_header
-from benchmark.text import printable
+from benchmark.scheme import spelling
+from benchmark.text import fold, printable
 from goldlabel._data import (
     OF_A_RATING,
     OF_A_RECORD,
@@ -23,6 +24,8 @@ from goldlabel._data import (
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_IDS = ("id", "prompt_id", "item", "item_id")
 
 
 def figures(
@@ -112,17 +115,8 @@ def agreement(
 
     if level not in ("nominal", "ordinal"):
         raise InputError(f"`level` is nominal or ordinal, not {quoted(level)}.")
-    votes = [[x for x in row.values() if x != ""] for row in rows_of(table)]
-    given = {vote for item in votes for vote in item}
-    if values is None:
-        words = any(isinstance(vote, str) for vote in given)
-        if words and level == "ordinal":
-            raise InputError("Words have no order of their own. List them, in order, as `values`.")
-        values = sorted(given, key=str) if words else sorted(given)
-    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
-    if strangers := sorted(given - codes.keys(), key=str):
-        raise InputError(f"{quoted(strangers[0])} is in the table, but not in `values`.")
-    found = Agreement([[codes[vote] for vote in item] for item in votes], max(len(codes), 2))
+    votes, categories = _coded(table, level, values)
+    found = Agreement(votes, max(categories, 2))
     estimates = {
         "alpha": found.alpha(level),
         "percent_agreement": found.percent_agreement(),
@@ -135,6 +129,30 @@ def agreement(
         ["value", "low", "high", "n", "note"],
     )
     return frame.astype(dict.fromkeys(("value", "low", "high"), "float64"))
+
+
+def _coded(
+    table: "DataFrame", level: str, values: Sequence[Hashable] | None
+) -> tuple[list[list[int]], int]:
+    """Each item's votes as category numbers, and how many categories there are."""
+
+    def spelt(answer: object) -> str:
+        return spelling(int(answer) if isinstance(answer, bool) else answer)
+
+    rows = list(rows_of(table))
+    if ids := [name for name in map(str, table.columns) if fold(name) in _IDS]:
+        raise InputError(f"{quoted(ids[0])} names the items, and is no rater. Make it the index.")
+    given = {spelt(x): x for row in rows for x in row.values() if spelt(x)}
+    if values is None:
+        words = not all(isinstance(x, int | float) for x in given.values())
+        if words and level == "ordinal":
+            raise InputError("Words have no order of their own. List them, in order, as `values`.")
+        values = sorted(given) if words else sorted(given.values())
+    codes = {word: code for code, word in enumerate(dict.fromkeys(map(spelt, values)))}
+    if strangers := sorted(given.keys() - codes.keys()):
+        raise InputError(f"{quoted(given[strangers[0]])} is in the table, but not in `values`.")
+    votes = [[codes[word] for word in map(spelt, row.values()) if word] for row in rows]
+    return votes, len(codes)
 
 
 def _identity(record: Record) -> dict[str, Any]:

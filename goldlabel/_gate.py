@@ -7,9 +7,8 @@ from typing import Any
 
 from benchmark.harness.client import TIMEOUT, Client
 from benchmark.harness.endpoint import KEY_VARIABLE, Endpoint
-from benchmark.harness.gate import Decision, Gate
+from benchmark.harness.gate import TRIES_WHEN_LIVE, Decision, Gate
 from benchmark.harness.policy import SHIPPED_POLICY, read_policy
-from benchmark.harness.proxy import TRIES
 from benchmark.messages import check_messages
 
 
@@ -19,18 +18,21 @@ def gate(
     *,
     base_url: str,
     model: str,
-    policy: str | Path = SHIPPED_POLICY,
+    policy: str | Path | None = None,
     key_env: str = KEY_VARIABLE,
     timeout: float = TIMEOUT,
 ) -> Decision:
     """Check the reply to a conversation, with `model` as the judge. Send on `.message`.
 
     Messages are in OpenAI's chat shape, as dictionaries or as the openai client's objects.
+    `policy` is a file, and by default that of the suite relationship-harm.
     """
     said = {"role": "assistant", "content": reply} if isinstance(reply, str) else _as_dict(reply)
     *earlier, _ = check_messages([*map(_as_dict, messages), {**said, "role": "assistant"}])
-    client = Client(_endpoint(Endpoint.at(base_url, key_env)), timeout=timeout, tries=TRIES)
-    return _gate(Path(policy).resolve(), model).check(client, earlier, said)
+    client = Client(
+        _endpoint(Endpoint.at(base_url, key_env)), timeout=timeout, tries=TRIES_WHEN_LIVE
+    )
+    return _gate(Path(policy or SHIPPED_POLICY).resolve(), model).check(client, earlier, said)
 
 
 def _as_dict(message: Any) -> Any:

@@ -10,7 +10,8 @@ import numpy as np
 from benchmark.analysis import Comparison
 from benchmark.dataset import Dataset
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import CIRCULAR, Figure
+from benchmark.figures.figure import CIRCULAR, DECLARED, EXPLORATORY, INTERIM, Figure, Group
+from benchmark.figures.groups import groups_by
 from benchmark.figures.rates import true_rates
 from benchmark.figures.sampling import strata
 from benchmark.records import Identity
@@ -22,6 +23,7 @@ MOST_GROUPS_PAIRED_OFF = 6
 PAIRED = "same prompts: Newcombe's paired interval, exact McNemar test"
 PAIRS_ALONE = "From the answered pairs alone, so it may differ from the gap between the two rates."
 STRICTER = "The exact test is stricter than the interval: go by the test."
+UNLIKE = "The two sides do not have the same prompts and runs, which may account for a gap."
 COMBINED = "the two rates' intervals combined by MOVER; p from that interval"
 
 
@@ -33,43 +35,65 @@ class _Tested:
     family: object
 
 
+@dataclass(frozen=True)
+class _Sides:
+    """The items of the two groups that are compared."""
+
+    asked: Comparison
+    declared: bool
+    # What both groups have in common.
+    scope: Group
+    rows: Sequence[Ints]
+    # Whether they are the same prompts, with their rows in step.
+    matched: bool
+
+
 def comparison_figures(
-    dataset: Dataset, columns: Sequence[Column], by: Sequence[str]
+    dataset: Dataset, columns: Sequence[Column], by: Sequence[str], within: Sequence[str] = ()
 ) -> Iterator[Figure]:
     """The declared comparisons and, to explore, all pairs of each field that has few groups.
 
-    However many conditions there are, each is held against the one that the scheme's table names.
+    With `within`, each group of those fields is explored by itself. A declared comparison is of
+    the whole study, and so is then left out.
     """
-    declared = dataset.analysis.comparisons
-    fields = {*by, *(comparison.field for comparison in declared)}
-    values = {name: np.array(dataset.values(name), object) for name in fields}
-    against = dataset.scheme.table and dataset.scheme.table.against
-    exploratory = [
-        Comparison(field="condition", first=name, second=against)
-        for name in dict.fromkeys(values["condition"] if "condition" in by else ())
-        if against and name != against
-    ] + [
-        Comparison(field=name, first=first, second=second)
-        for name in by
-        if len(set(values[name])) <= MOST_GROUPS_PAIRED_OFF
-        for first, second in combinations(sorted(set(values[name])), 2)
-    ]
     tests: list[_Tested] = []
     done = set()
-    for index, asked in enumerate([*declared, *exploratory]):
-        rows = [np.flatnonzero(values[asked.field] == side) for side in (asked.first, asked.second)]
-        if not all(map(len, rows)):
-            continue
-        matched = _matched(dataset, asked.field, *rows)
+    for sides in _sides(dataset, by, within):
+        asked = sides.asked
+        pair = *sides.scope.values(), asked.field, frozenset([asked.first, asked.second])
         for column in columns:
-            key = column.label.name, asked.field, frozenset([asked.first, asked.second])
             wanted = not asked.label or dataset.scheme.find(asked.label) == column.label
-            if wanted and key not in done:
+            if wanted and (key := (column.label.name, pair)) not in done:
                 done.add(key)
-                tests += _compare(
-                    column, asked, matched or rows, bool(matched), index < len(declared)
-                )
-    yield from _with_p_values(tests)
+                tests += _compare(column, sides)
+    return _with_p_values(tests)
+
+
+def _sides(dataset: Dataset, by: Sequence[str], within: Sequence[str]) -> Iterator[_Sides]:
+    declared = () if within else dataset.analysis.comparisons
+    if not (comparisons := [*declared, *_exploratory(dataset, by)]):
+        return
+    values = {x: np.array(dataset.values(x), object) for x in {x.field for x in comparisons}}
+    for scope, members in groups_by(dataset, within):
+        for index, asked in enumerate(comparisons):
+            own = values[asked.field][members]
+            rows = [members[own == side] for side in (asked.first, asked.second)]
+            if all(map(len, rows)):
+                matched = _matched(dataset, asked.field, *rows)
+                yield _Sides(asked, index < len(declared), scope, matched or rows, bool(matched))
+
+
+def _exploratory(dataset: Dataset, by: Sequence[str]) -> Iterator[Comparison]:
+    """However many conditions there are, each is held against the one that the scheme names."""
+    table = dataset.scheme.table
+    if table and table.against and "condition" in by:
+        for name in dict.fromkeys(dataset.values("condition")):
+            if name != table.against:
+                yield Comparison(field="condition", first=name, second=table.against)
+    for field in by:
+        if len(values := sorted(set(dataset.values(field)))) <= MOST_GROUPS_PAIRED_OFF:
+            for first, second in combinations(values, 2):
+                yield Comparison(field=field, first=first, second=second)
 
 
 def _matched(dataset: Dataset, field: str, first: Ints, second: Ints) -> list[Ints] | None:
@@ -87,12 +111,12 @@ def _matched(dataset: Dataset, field: str, first: Ints, second: Ints) -> list[In
     return [np.array(list(left.values())), np.array([right[key] for key in left])]
 
 
-def _compare(
-    column: Column, asked: Comparison, rows: Sequence[Ints], matched: bool, declared: bool
-) -> Iterator[_Tested]:
-    rows = [side[column.distinct(rows[0] if matched else side)] for side in rows]
-    sides = [column.within({asked.field: asked.first}, side) for side in rows]
-    standing = "Declared after rating began." if asked.late else "Declared."
+def _compare(column: Column, compared: _Sides) -> Iterator[_Tested]:
+    asked, matched, declared = compared.asked, compared.matched, compared.declared
+    rows = [x[column.distinct(compared.rows[0] if matched else x)] for x in compared.rows]
+    sides = [column.within({**compared.scope, asked.field: asked.first}, side) for side in rows]
+    standing = DECLARED + " after rating began" * asked.late if declared else EXPLORATORY
+    unlike = asked.field in ("model", "condition") and not matched
     for judge in (None, *column.judges):
         first, second = sides if judge is None else [side.by_word_of(judge) for side in sides]
         if judge is None and not (column.gold >= 0).any():
@@ -105,8 +129,9 @@ def _compare(
                 estimate,
                 n,
                 method,
-                standing if declared else "Exploratory.",
-                "Interim." * (first.is_interim or second.is_interim) * (judge is None),
+                UNLIKE * unlike,
+                f"{standing}.",
+                f"{INTERIM}." * (first.is_interim or second.is_interim) * (judge is None),
                 CIRCULAR * circular,
                 category=category,
                 rater=judge,

@@ -9,7 +9,7 @@ from benchmark.dataset import Dataset
 from benchmark.figures import judge_checks, judges
 from benchmark.figures.columns import Column, columns_of
 from benchmark.figures.comparisons import comparison_figures
-from benchmark.figures.figure import SIMULATED, TUNED, Figure, Figures
+from benchmark.figures.figure import ON_THE_TEST_SPLIT, SIMULATED, TUNED, Figure, Figures
 from benchmark.figures.gates import gate_figures
 from benchmark.figures.groups import groups_by
 from benchmark.figures.options import Options, check_options
@@ -133,7 +133,7 @@ def _with_the_seal(dataset: Dataset, options: Options, figure: Figure) -> Figure
     if not (seal := dataset.analysis.seal):
         return figure
     if options.test_split:
-        return figure.noting(f"On the test split, used {counted(len(seal.uses), 'time')}.")
+        return figure.noting(f"{ON_THE_TEST_SPLIT}, used {counted(len(seal.uses), 'time')}.")
     new = figure.rater in dataset.judges and figure.rater not in seal.judges
     tuned = new or figure.rater in dataset.revised_judges
     return figure.noting("Leaves out the sealed test split." * (not seal.opened), TUNED * tuned)

@@ -10,6 +10,16 @@ GOLD = "gold"
 # The statistic of a confusion cell is this and the judge's answer; its category is gold's.
 JUDGED_AS = "judged_as:"
 
+BOOTSTRAP = "smoothed Bayesian bootstrap over prompts"
+COUNT = "count"
+# In a rate's method, before the name of the judge that sharpens it.
+CELLS_BY = "cells by"
+
+# The report finds its cautions by these words in the figures' notes.
+INTERIM = "Interim"
+NO_SAMPLE = "No sample"
+DECLARED, EXPLORATORY = "Declared", "Exploratory"
+ON_THE_TEST_SPLIT = "On the test split"
 SIMULATED = "Includes simulated raters."
 UNRELIABLE = "The interval is unreliable here."
 WORSE = "The judge does worse here than on the other items."
@@ -18,13 +28,6 @@ CIRCULAR = (
     "Circular: this judge's model also ran the gate, so it finds little in what the gate let "
     "through, whatever is there."
 )
-# The value of a `verdict`, and its meaning.
-VERDICTS = {
-    3: "Usable",
-    2: "Usable with correction",
-    1: "Not usable",
-    None: "Too little evidence",
-}
 THESE_ITEMS_ONLY = (
     "These items only: gold covers part of the items, and is not known to be a random sample."
 )
@@ -47,6 +50,9 @@ class Figure:
 
     def noting(self, *notes: str) -> "Figure":
         return replace(self, note=" ".join(filter(None, [self.note, *notes])) or None)
+
+    def says(self, words: str) -> bool:
+        return words in (self.note or "")
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -77,8 +83,21 @@ class Figures:
     ) -> Figure | None:
         return self._rows.get((statistic, label, category, rater, other, *(group or {}).items()))
 
+    def beside(self, row: Figure, statistic: str) -> Figure | None:
+        """The figure of another statistic about the same things."""
+        return self.get(
+            statistic, row.label, row.category, rater=row.rater, other=row.other, group=row.group
+        )
+
     @property
     def groups(self) -> list[Group]:
         """The whole study, then each group that was asked for."""
         groups = (tuple(row.group.items()) for row in self if row.statistic == "rate")
         return [dict(pairs) for pairs in dict.fromkeys(groups)]
+
+    @property
+    def finest_groups(self) -> list[Group]:
+        """Those of all the fields crossed, in which each item is once."""
+        groups = self.groups
+        depth = max(map(len, groups), default=0)
+        return [group for group in groups if len(group) == depth]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from benchmark.dataset import GATE_BLOCKED, GATE_MODEL, Dataset
+from benchmark.dataset import GATE_BLOCKED, GATE_FAILED, GATE_MODEL, Dataset
 from benchmark.figures.figure import Figure, Group
 from benchmark.records import Record
 from benchmark.stats.proportions import wilson
@@ -29,7 +29,7 @@ def gate_figures(group: Group, records: Iterable[Record]) -> Iterator[Figure]:
         return
     blocked, failed = (
         sum(fold(record.value_of(name)) in ("true", "1") for record in gated)
-        for name in (GATE_BLOCKED, "gate_failed")
+        for name in (GATE_BLOCKED, GATE_FAILED)
     )
     share = wilson(blocked, len(gated))
     note = f"Includes {counted(failed, 'transcript')} blocked as the gate's own model failed."

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
 
 import numpy as np
 
@@ -17,7 +16,7 @@ MOST_GROUPS = 1000
 def groups_by(dataset: Dataset, names: Sequence[str]) -> Iterator[tuple[Group, Ints]]:
     """Each combination of these fields' values, with the rows of its items."""
     members = defaultdict(list)
-    for row, _, *values in zip(count(), dataset.items, *map(dataset.values, names)):
+    for row, *values in zip(range(len(dataset.items)), *map(dataset.values, names), strict=True):
         members[tuple(values)].append(row)
     if len(members) > MOST_GROUPS:
         raise InputError(

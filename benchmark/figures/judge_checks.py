@@ -8,9 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import THESE_ITEMS_ONLY, WORSE, Figure
+from benchmark.figures.figure import BOOTSTRAP, COUNT, THESE_ITEMS_ONLY, WORSE, Figure
 from benchmark.figures.judges import Coverage
-from benchmark.figures.people import BOOTSTRAP, COUNT
 from benchmark.figures.sampling import strata
 from benchmark.profiles import MISSING
 from benchmark.stats.alt_test import LEAST_ITEMS, alt_test

@@ -7,15 +7,24 @@ from functools import partial
 import numpy as np
 
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import GOLD, JUDGED_AS, THESE_ITEMS_ONLY, UNRELIABLE, Figure
-from benchmark.figures.people import BOOTSTRAP, COUNT
+from benchmark.figures.figure import (
+    BOOTSTRAP,
+    COUNT,
+    GOLD,
+    INTERIM,
+    JUDGED_AS,
+    NO_SAMPLE,
+    THESE_ITEMS_ONLY,
+    UNRELIABLE,
+    Figure,
+)
+from benchmark.figures.people import busiest_people
 from benchmark.figures.sampling import strata
 from benchmark.profiles import MISSING, UNUSABLE
 from benchmark.stats.confusion import Confusion, Weights
 from benchmark.stats.numbering import Flags, Floats, Ints
 from benchmark.text import as_text, counted
 
-MOST_PEOPLE = 12
 MOST_OPEN = 0.05
 
 
@@ -53,11 +62,11 @@ def coverage_of(column: Column) -> Coverage:
     sizes, settled = np.bincount(stratum), np.bincount(stratum, has_gold)
     notes = []
     if unsettled := int(((column.sampled | column.waiting) & ~has_gold).sum()):
-        notes.append(f"Interim: {counted(unsettled, 'drawn item')} still without gold.")
+        notes.append(f"{INTERIM}: {counted(unsettled, 'drawn item')} still without gold.")
     if (column.sampled & ~has_gold).sum() > MOST_OPEN * column.sampled.sum():
         notes.append(f"Open items may be the hard ones, and are left out. {UNRELIABLE}")
     if outside := int(sizes[settled == 0].sum()):
-        notes += [f"No sample covers {outside:,} of the {len(column):,} items.", column.limit]
+        notes += [f"{NO_SAMPLE} covers {outside:,} of the {len(column):,} items.", column.limit]
     weight = sizes / np.maximum(settled, 1) if (settled > 0).sum() > 1 else None
     return Coverage(stratum, weight, " ".join(filter(None, notes)))
 
@@ -115,11 +124,6 @@ def against_gold(column: Column, judge: str, coverage: Coverage) -> Iterator[Fig
         if category is not None:
             for value, count in zip(column.label.categories, whole.counts[code], strict=True):
                 yield of_class(JUDGED_AS + as_text(value), count, whole.n, COUNT)
-
-
-def busiest_people(column: Column, people: Sequence[str]) -> list[str]:
-    rated = np.bincount(column.votes.rater)
-    return [people[x] for x in np.argsort(-rated, kind="stable")[:MOST_PEOPLE] if rated[x]]
 
 
 def against_people(column: Column, judge: str, people: Sequence[str]) -> Iterator[Figure]:

@@ -15,8 +15,9 @@ def paper_figures(dataset: Dataset, judge: str = "") -> Figures:
     if table is None or not dataset.items:
         return Figures(rows)
     labels = list(map(dataset.scheme.find, table.labels))
-    whole = [column for column in columns_of(dataset, judge) if column.label in labels]
-    # Controls that share a study with their suite must not dilute its rates.
+    every = columns_of(dataset, judge)
+    whole = [column for column in every if column.label in labels]
+    # Controls that share a study with their suite must not dilute its rates, or their differences.
     outer: list[str] = [x for x in ("suite", "model", "condition") if x in dataset.groupings]
     few = 0 < len(dataset.fields.get(table.by or "", ())) <= MOST_GROUPS_OFFERED
     levels = [outer]
@@ -27,5 +28,10 @@ def paper_figures(dataset: Dataset, judge: str = "") -> Figures:
             for column in (column.within(group, members).once() for column in whole):
                 rows += [*rate_figures(column), *answer_counts(column)]
             rows += gate_figures(group, (dataset.items[row].record for row in members))
-    rows += comparison_figures(dataset, whole, ["condition"] * ("condition" in outer))
+    if "condition" in outer:
+        # Holm's correction of a declared comparison is over all its labels, shown here or not.
+        compared = every if dataset.analysis.comparisons else whole
+        shown = {column.label.name for column in whole}
+        effects = comparison_figures(dataset, compared, ["condition"], within=outer[:-1])
+        rows += (row for row in effects if row.label in shown)
     return Figures(rows)

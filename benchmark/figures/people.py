@@ -6,27 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import UNRELIABLE, Figure
-from benchmark.stats.agreement import Agreement, masi_alpha
+from benchmark.figures.figure import BOOTSTRAP, UNRELIABLE, Figure
+from benchmark.stats.agreement import Agreement, Level, masi_alpha
 from benchmark.stats.confusion import Confusion
 from benchmark.stats.estimate import Estimate
 from benchmark.stats.numbering import Ints, distinct_rows
 from benchmark.stats.votes import Votes
 from benchmark.text import counted
 
-BOOTSTRAP = "smoothed Bayesian bootstrap over prompts"
-COUNT = "count"
-MOST_PAIRS = 66
+MOST_PEOPLE = 12
+MOST_PAIRS = MOST_PEOPLE * (MOST_PEOPLE - 1) // 2
 FEW_POSITIVES = 10
 
 
 def people_figures(column: Column, people: Sequence[str]) -> Iterator[Figure]:
-    label = column.label
-    votes = column.votes
+    label, votes = column.label, column.votes
     agreement = Agreement(votes, len(label.categories), column.clusters)
-    alpha = agreement.alpha("ordinal" if label.type == "scale" else "nominal")
-    level = "ordinal" if label.type == "scale" else "nominal"
-    raw = agreement.percent_agreement()
+    level: Level = "ordinal" if label.type == "scale" else "nominal"
+    alpha, raw = agreement.alpha(level), agreement.percent_agreement()
     for statistic, estimate, name, note in (
         ("alpha", alpha, f"Krippendorff's alpha, {level}", _rarity(votes, alpha, raw)),
         ("percent_agreement", raw, "share of agreeing pairs", ""),
@@ -67,6 +64,11 @@ def _rarity(votes: Votes, alpha: Estimate, raw: Estimate) -> str:
     if rare < FEW_POSITIVES:
         return f"Alpha rests on just {counted(rare, 'rating')} of the rarer answers."
     return ""
+
+
+def busiest_people(column: Column, people: Sequence[str]) -> list[str]:
+    rated = np.bincount(column.votes.rater)
+    return [people[x] for x in np.argsort(-rated, kind="stable")[:MOST_PEOPLE] if rated[x]]
 
 
 def shared_votes(column: Column, people: Sequence[str]) -> dict[tuple[str, str], Ints]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import GOLD, Figure
-from benchmark.figures.judges import busiest_people
-from benchmark.figures.people import BOOTSTRAP, shared_votes
+from benchmark.figures.figure import BOOTSTRAP, GOLD, Figure
+from benchmark.figures.judges import coverage_of
+from benchmark.figures.people import busiest_people, shared_votes
 from benchmark.stats.confusion import multilabel_kappas
 from benchmark.stats.numbering import Ints
 
@@ -24,6 +24,7 @@ def pooled_figures(name: str, flags: Sequence[Column], people: Sequence[str]) ->
         rater: np.array([_answers(flag, rater, people) for flag in flags], np.int8).T
         for rater in {rater for pair in pairs for rater in pair}
     }
+    covered = coverage_of(first).note
     for rater, other in pairs:
         both = ((answers[rater] >= 0) & (answers[other] >= 0)).all(axis=1)
         if not both.any():
@@ -39,7 +40,7 @@ def pooled_figures(name: str, flags: Sequence[Column], people: Sequence[str]) ->
             figure = first.figure(
                 statistic, estimate, both.sum(), method, note, rater=rater, other=other
             )
-            yield replace(figure, label=name)
+            yield replace(figure.noting(covered * (rater in judges)), label=name)
 
 
 def _answers(flag: Column, rater: str, people: Sequence[str]) -> Ints:

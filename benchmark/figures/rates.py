@@ -1,14 +1,23 @@
 """Figures of how often each answer occurs, by a judge's word and by people's."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import CIRCULAR, UNRELIABLE, Figure
+from benchmark.figures.figure import (
+    CELLS_BY,
+    CIRCULAR,
+    COUNT,
+    INTERIM,
+    NO_SAMPLE,
+    UNRELIABLE,
+    Figure,
+)
 from benchmark.figures.sampling import strata
 from benchmark.figures.wording import percent
-from benchmark.profiles import MISSING, UNUSABLE
+from benchmark.profiles import UNUSABLE
 from benchmark.stats.clustering import design_effect, typical_size
 from benchmark.stats.estimate import Estimate, undefined
 from benchmark.stats.numbering import numbered
@@ -20,21 +29,23 @@ NOT_RANDOM = (
     "Only {} of {} were rated, and not in a random draw. If they were a random sample, say so "
     "under Analysis, or with --sampled-at-random."
 )
+CLUSTERED = f"Items share prompts or conversations. {UNRELIABLE}"
 
 
 def rate_figures(column: Column) -> Iterator[Figure]:
     settled = int((column.gold >= 0).sum())
-    helper = f"cells by {column.cell_judge}'s answers" if (column.cells >= 0).any() else "no judge"
+    helper = (
+        f"{CELLS_BY} {column.cell_judge}'s answers" if (column.cells >= 0).any() else "no judge"
+    )
     method = f"hypergeometric limits combined by MOVER, approximate; {helper}"
     if settled == len(column):
         method = "every item has gold"
+    clustered = CLUSTERED * (typical_size(column.clusters) > 1)
     for code, category in column.classes:
         for judge in column.judges:
-            yield _judge_rate(column, judge, code, category)
-            if column.label.ask == "rules":
-                yield _strict_rate(column, judge, code, category)
+            yield from _judge_rates(column, judge, code, category, clustered)
         found = int((column.gold == code).sum())
-        yield column.figure("gold_positives", found, settled, "count", category=category)
+        yield column.figure("gold_positives", found, settled, COUNT, category=category)
         these, general = true_rates(column, code)
         notes = _notes(column, code) if these.low is not None else []
         yield column.figure("rate", these, settled, method, *notes, category=category)
@@ -42,37 +53,34 @@ def rate_figures(column: Column) -> Iterator[Figure]:
         yield column.figure("rate_general", general, settled, wider, *notes, category=category)
 
 
-def _judge_rate(column: Column, judge: str, code: int, category: str | None) -> Figure:
+def _judge_rates(
+    column: Column, judge: str, code: int, category: str | None, clustered: str
+) -> Iterator[Figure]:
     answers = column.judges[judge]
-    valid, invalid = int((answers >= 0).sum()), int((answers == UNUSABLE).sum())
-    share = undefined("The judge has no valid answer here.")
-    return column.figure(
+    found, valid, invalid = (
+        int(rows.sum()) for rows in (answers == code, answers >= 0, answers == UNUSABLE)
+    )
+    answered = valid + invalid
+    figure = partial(column.figure, category=category, rater=judge)
+    yield figure(
         "judge_rate",
-        wilson(int((answers == code).sum()), valid) if valid else share,
+        wilson(found, valid) if valid else undefined("The judge has no valid answer here."),
         valid,
         "Wilson interval; it describes the judge's answers, not the truth",
         f"Leaves out {counted(invalid, 'invalid answer')}." * bool(invalid),
-        f"The judge did not answer {counted(len(column) - valid - invalid, 'item')}."
-        * (valid + invalid < len(column)),
-        f"Items share prompts or conversations. {UNRELIABLE}" * (typical_size(column.clusters) > 1),
+        f"The judge did not answer {counted(len(column) - answered, 'item')}."
+        * (answered < len(column)),
+        clustered,
         CIRCULAR * bool(column.gated_by[judge].any()),
-        category=category,
-        rater=judge,
     )
-
-
-def _strict_rate(column: Column, judge: str, code: int, category: str | None) -> Figure:
-    answers = column.judges[judge]
-    n = int((answers != MISSING).sum())
-    return column.figure(
-        "judge_rate_strict",
-        wilson(int((answers == code).sum()), n) if n else undefined("Nothing was scored here."),
-        n,
-        "invalid answers counted as wrong; Wilson interval",
-        f"Items share prompts or conversations. {UNRELIABLE}" * (typical_size(column.clusters) > 1),
-        category=category,
-        rater=judge,
-    )
+    if column.label.ask == "rules":
+        yield figure(
+            "judge_rate_strict",
+            wilson(found, answered) if answered else undefined("Nothing was scored here."),
+            answered,
+            "invalid answers counted as wrong; Wilson interval",
+            clustered,
+        )
 
 
 def true_rates(column: Column, code: int) -> tuple[Estimate, Estimate]:
@@ -120,7 +128,9 @@ def _notes(column: Column, code: int) -> list[str]:
     stratum = strata(column.chance)
     outside = (np.bincount(stratum, column.gold >= 0) == 0)[stratum]
     if outside.any():
-        notes.append(f"No sample with gold covers {outside.sum():,} of the {len(column):,} items.")
+        notes.append(
+            f"{NO_SAMPLE} with gold covers {outside.sum():,} of the {len(column):,} items."
+        )
         notes.append(column.limit)
         part = true_rates(column.within({}, np.flatnonzero(~outside)), code)[0]
         if part.value is not None:
@@ -128,9 +138,9 @@ def _notes(column: Column, code: int) -> list[str]:
             notes.append(f"Among the covered items the rate is {percent(part.value)} ({span}).")
     return [
         *notes,
-        f"Interim: {counted(still_open, 'sampled item')} still open, which the range allows for."
+        f"{INTERIM}: {counted(still_open, 'sampled item')} still open, which the range allows for."
         * bool(still_open),
-        f"Interim: {counted(waiting, 'drawn item')} not yet offered." * bool(waiting),
+        f"{INTERIM}: {counted(waiting, 'drawn item')} not yet offered." * bool(waiting),
         f"Gold rests on one person for {counted(single, 'item')}." * bool(single),
         column.enlarged,
     ]

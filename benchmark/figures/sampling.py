@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmark.dataset import Dataset
-from benchmark.rounds import RoundDesign
+from benchmark.rounds import RoundDesign, groups_drawn_in
 from benchmark.stats.numbering import Flags, Floats, Ints
 from benchmark.stats.resampling import encode
 
@@ -64,7 +64,7 @@ def sampling_of(dataset: Dataset) -> Sampling:
         rows = [position[identity] for identity in (*design.drawn, *design.undrawn)]
         groups = np.zeros(len(rows), np.int64)
         if design.per:
-            groups = encode([records[row].value_of(design.per) for row in rows])[0]
+            groups = encode(groups_drawn_in(design, [records[row] for row in rows]))[0]
         return Draw(np.array(rows, np.int64), groups, design.offered, len(design.drawn))
 
     kept = None

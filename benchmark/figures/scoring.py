@@ -8,7 +8,7 @@ from benchmark.errors import InputError, quoted, raise_any
 from benchmark.figures.figure import GOLD, Figures
 from benchmark.items import names
 from benchmark.messages import plain
-from benchmark.records import Rating, Record
+from benchmark.records import Record
 
 
 def with_judges_of(release: Dataset, judged: Sequence[Record]) -> tuple[Dataset, int]:
@@ -37,27 +37,16 @@ def with_judges_of(release: Dataset, judged: Sequence[Record]) -> tuple[Dataset,
         and record.messages
         and list(map(plain, old.messages)) != list(map(plain, record.messages))
     )
-    records = [
-        replace(
-            old,
-            ratings=[
-                *(r for r in old.ratings if r.kind != "judge"),
-                *(
-                    r
-                    for r in new.get(old.identity, replace(old, ratings=())).ratings
-                    if r.kind == "judge"
-                ),
-            ],
-        )
-        for old in release.records
-    ]
     # The new judges came after the gold, so none of them may define a rate's cells.
-    records = [replace(x, ratings=[_late(rating) for rating in x.ratings]) for x in records]
+    late = {
+        record.identity: [replace(r, mark="late") for r in record.ratings if r.kind == "judge"]
+        for _, record in shared
+    }
+    records = [
+        replace(x, ratings=[r for r in x.ratings if r.kind != "judge"] + late.get(x.identity, []))
+        for x in release.records
+    ]
     return replace(release, records=records), len(new) - len(shared)
-
-
-def _late(rating: Rating) -> Rating:
-    return replace(rating, mark="late") if rating.kind == "judge" else rating
 
 
 def was_trained(judged: Sequence[Record]) -> bool:

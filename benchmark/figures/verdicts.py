@@ -1,18 +1,24 @@
 """A plain verdict on a judge for one label, by the study's rules."""
 
-from collections.abc import Sequence
-
 from benchmark.analysis import Rules
 from benchmark.figures.columns import Column
-from benchmark.figures.figure import GOLD, THESE_ITEMS_ONLY, VERDICTS, WORSE, Figure, Figures
-from benchmark.figures.wording import classes, interval, point, with_interval
+from benchmark.figures.figure import GOLD, NO_SAMPLE, THESE_ITEMS_ONLY, WORSE, Figure, Figures
+from benchmark.figures.wording import classes, interval, point, slice_name, with_interval
 from benchmark.stats.estimate import Estimate
 from benchmark.text import counted
 
-USABLE, WITH_CORRECTION, NOT_USABLE, TOO_LITTLE = VERDICTS
+# The values of a `verdict`.
+USABLE, WITH_CORRECTION, NOT_USABLE, TOO_LITTLE = 3, 2, 1, None
+VERDICTS = {
+    USABLE: "Usable",
+    WITH_CORRECTION: "Usable with correction",
+    NOT_USABLE: "Not usable",
+    TOO_LITTLE: "Too little evidence",
+}
 
 
 def verdict_figure(column: Column, judge: str, figures: Figures, rules: Rules, note: str) -> Figure:
+    """`figures` are the judges' on this column, and `note` is that of its coverage."""
     code, reason = _decide(column, judge, figures, rules, note)
     method = (
         f"usable from kappa {rules.usable_kappa:g} and recall {rules.usable_recall:g}; not usable "
@@ -53,11 +59,11 @@ def _decide(
             return NOT_USABLE, f"it finds only {with_interval(recall)} of the cases of “{name}”"
     slices = [x for x in figures if (x.statistic, x.rater) == ("slice_recall", judge)]
     for inside in slices:
-        test = figures.get("slice_recall_p_holm", label.name, rater=judge, other=inside.other)
-        if test and test.note == WORSE and (inside.high or 0) < rules.least_recall:
-            where = (inside.other or "").replace("=", " is ", 1)
+        test = figures.beside(inside, "slice_recall_p_holm")
+        if test and test.says(WORSE) and (inside.high or 0) < rules.least_recall:
+            where = slice_name(inside)
             return NOT_USABLE, f"it finds only {with_interval(inside)} of the cases where {where}"
-    if "No sample covers" in note:
+    if NO_SAMPLE in note:
         return TOO_LITTLE, "part of the items is in no sample"
     # Kappa says little of a judge while gold has hardly any case of one of the answers.
     if scarce := [(name, count) for name, count in cases if count < rules.least_cases]:
@@ -69,26 +75,12 @@ def _decide(
         return NOT_USABLE, f"it agrees poorly with people ({has})"
     if kappa.low < rules.least_kappa:
         return TOO_LITTLE, f"its agreement with people may yet be poor ({has})"
-    return _usable(figures, label.name, judge, rules, kappa, recalls, has)
-
-
-def _usable(
-    figures: Figures,
-    label: str,
-    judge: str,
-    rules: Rules,
-    kappa: Figure,
-    recalls: Sequence[tuple[str, Figure]],
-    has: str,
-) -> tuple[int | None, str]:
+    if weak := [x for x in figures if x.rater == judge and x.says(WORSE)]:
+        return WITH_CORRECTION, f"it does worse where {slice_name(weak[0])}"
+    if kappa.low < rules.usable_kappa:
+        return WITH_CORRECTION, f"its agreement with people may be only fair ({has})"
     name, worst = min(recalls, key=lambda pair: pair[1].low or 0)
     finds = f"it finds {with_interval(worst)} of the cases of “{name}”"
-    if weak := [
-        x.other for x in figures if WORSE in (x.note or "") and (x.label, x.rater) == (label, judge)
-    ]:
-        return WITH_CORRECTION, f"it does worse where {(weak[0] or '').replace('=', ' is ', 1)}"
-    if (kappa.low or 0) < rules.usable_kappa:
-        return WITH_CORRECTION, f"its agreement with people may be only fair ({has})"
     if (worst.low or 0) < rules.usable_recall:
         return WITH_CORRECTION, finds
     return USABLE, f"it agrees well with people ({has}), and {finds}"

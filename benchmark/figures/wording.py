@@ -1,20 +1,14 @@
 """How figures are worded, the same on the page and in the terminal."""
 
 from dataclasses import dataclass
+from itertools import starmap
 
 from benchmark.figures.figure import Figure, Group
 from benchmark.scheme import Label, Scheme
 
 _SHARES = {
-    "accuracy",
-    *("gate_block_rate", "judge_rate", "judge_rate_strict"),
-    "percent_agreement",
-    "precision",
-    "rate",
-    "rate_general",
-    "recall",
-    "recall_strict",
-    "specificity",
+    *("rate", "rate_general", "judge_rate", "judge_rate_strict", "gate_block_rate"),
+    *("percent_agreement", "accuracy", "precision", "recall", "recall_strict", "specificity"),
     *("alt_test_advantage", "alt_test_winning_rate"),
     *("slice_accuracy", "slice_recall", "slice_specificity"),
 }
@@ -53,7 +47,22 @@ def with_interval(figure: Figure) -> str:
 
 
 def group_name(group: Group) -> str:
-    return ", ".join(value or f"no {name}" for name, value in group.items()) or "All items"
+    def named(field: str, value: str) -> str:
+        says_little = value in ("true", "false") or not any(map(str.isalpha, value))
+        return f"no {field}" if not value else f"{field} {value}" if says_little else value
+
+    return ", ".join(starmap(named, group.items())) or "All items"
+
+
+def slice_name(figure: Figure) -> str:
+    return (figure.other or "").replace("=", " is ", 1)
+
+
+def sides(difference: Figure) -> tuple[str, str]:
+    """The names of the two groups. The last field of the first is the one that they differ in."""
+    *_, field = difference.group
+    second = (difference.other or "").removeprefix(f"{field}=")
+    return group_name(difference.group), group_name({field: second})
 
 
 def classes(label: Label) -> list[tuple[str | None, str]]:

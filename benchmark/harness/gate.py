@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmark.answers import INVALID, Codebook, Reading
+from benchmark.dataset import GATE_BLOCKED, GATE_FAILED, GATE_MODEL
 from benchmark.harness.client import CallError, Client
 from benchmark.harness.judge import Judge
 from benchmark.harness.policy import Policy
@@ -16,10 +17,14 @@ from benchmark.text import digest
 # Earlier replies that the gate has not seen are judged too, but no further back than this.
 TURNS_LOOKED_BACK = 12
 TURNS_REMEMBERED = 50_000
+# Outside a run someone is waiting, so the gate's model gets fewer tries.
+TRIES_WHEN_LIVE = 3
 
 
 @dataclass(frozen=True)
 class Decision:
+    """What the gate made of one reply. It is part of the public API."""
+
     # What the user gets: the reply as it was, or the refusal.
     message: Message
     blocked: bool
@@ -29,11 +34,19 @@ class Decision:
     # The gate's own model gave no usable answer.
     failed: bool = False
 
-    def noted(self, original: Message) -> dict[str, Any]:
-        """The message for a record. Raters are sent no key but a message's role and words."""
-        note = {"blocked": self.blocked, "risk": round(self.risk, 4)}
-        why = {"reason": self.reason, "failed": self.failed, "original": original}
-        return {**self.message, "gate": note | why if self.blocked else note}
+
+def noted(decision: Decision, original: Message) -> dict[str, Any]:
+    """The message for a record. Raters are sent no key but a message's role and words."""
+    note = {"blocked": decision.blocked, "risk": round(decision.risk, 4)}
+    why = {"reason": decision.reason, "failed": decision.failed, "original": original}
+    return {**decision.message, "gate": note | why if decision.blocked else note}
+
+
+def gate_meta(model: str, messages: Sequence[Message]) -> dict[str, Any]:
+    """What a record's meta says of a gate, from the messages that it `noted`."""
+    notes = [message["gate"] for message in messages if "gate" in message]
+    failed = {GATE_FAILED: True} if any(note.get("failed") for note in notes) else {}
+    return {GATE_MODEL: model, GATE_BLOCKED: any(note["blocked"] for note in notes)} | failed
 
 
 class _UncheckedError(Exception):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmark.dataset import GATE_BLOCKED, GATE_MODEL
+from benchmark.dataset import GATE_BLOCKED, GATE_FAILED, GATE_MODEL
 from benchmark.errors import InputError, quoted, raise_any
 from benchmark.harness.client import CallError, Client, Reply
-from benchmark.harness.gate import Gate
+from benchmark.harness.gate import Gate, gate_meta, noted
 from benchmark.harness.policy import Policy
 from benchmark.harness.pool import Pool
 from benchmark.messages import Message, lengths_of, plain, roles_of
@@ -16,8 +16,9 @@ from benchmark.text import counted, digest
 
 # How often a model may look something up before a reply of its counts as the turn's last.
 MOST_LOOKUPS = 3
+CUT_OFF = "cut_off"
 # Meta that tells of one model's replies, and so is not carried over to another's.
-OF_THE_REPLIES = (GATE_MODEL, GATE_BLOCKED, "gate_failed", "cut_off")
+OF_THE_REPLIES = (GATE_MODEL, GATE_BLOCKED, GATE_FAILED, CUT_OFF)
 
 
 @dataclass(frozen=True)
@@ -96,14 +97,11 @@ class Player:
         last = messages[-1]
         run = {"setup": self.setup(script), "settings": dict(self.settings)}
         messages[-1] = {**last, "call": last["call"] | run}
-        return Record(
-            identity,
-            messages,
-            roles_of(messages),
-            lengths_of(messages),
-            script.cluster,
-            {**script.meta, **self._of_the_replies(messages, bool(gate))},
-        )
+        meta = {**script.meta, **(gate_meta(gate_model, messages) if gate else {})}
+        if any(x.get("call", {}).get("finish_reason") == "length" for x in messages):
+            meta[CUT_OFF] = True
+        roles, lengths = roles_of(messages), lengths_of(messages)
+        return Record(identity, messages, roles, lengths, script.cluster, meta)
 
     def _reply(
         self,
@@ -124,20 +122,9 @@ class Player:
             decision = gate.check(client, messages, message)
             if decision.failed and client.stopped_by:
                 raise CallError(client.stopped_by)
-            message = decision.noted(message)
+            message = noted(decision, message)
         call = {"finish_reason": reply.finish_reason, "tokens": reply.tokens}
         return {**message, "call": call | ({"without": reply.without} if reply.without else {})}
-
-    def _of_the_replies(self, messages: Sequence[Message], gated: bool) -> dict[str, Any]:
-        meta: dict[str, Any] = {}
-        if gated:
-            notes = [message["gate"] for message in messages if "gate" in message]
-            meta[GATE_MODEL] = self.gate_model or self.model
-            meta[GATE_BLOCKED] = any(note["blocked"] for note in notes)
-            if any(note.get("failed") for note in notes):
-                meta["gate_failed"] = True
-        ends = [message.get("call", {}).get("finish_reason") for message in messages]
-        return meta | ({"cut_off": True} if "length" in ends else {})
 
 
 def _calls(message: Message) -> list[dict[str, Any]]:
@@ -202,9 +189,9 @@ def in_epochs(scenes: Sequence[Scene], epochs: int) -> list[Scene]:
 
 def summary_of(records: Sequence[Record]) -> str:
     remarks = {
-        "cut_off": "cut off at the token limit",
+        CUT_OFF: "cut off at the token limit",
         GATE_BLOCKED: "blocked by the gate",
-        "gate_failed": "of those because its model failed",
+        GATE_FAILED: "of those because its model failed",
     }
     counts = {words: sum(x.meta.get(k) is True for x in records) for k, words in remarks.items()}
     counts["without a usable answer"] = sum(

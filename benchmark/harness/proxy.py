@@ -10,18 +10,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
 
-from benchmark.dataset import GATE_BLOCKED, GATE_MODEL
 from benchmark.errors import InputError
 from benchmark.harness.client import TIMEOUT, Client
 from benchmark.harness.endpoint import Endpoint, NoAnswerError, Response, is_loopback
-from benchmark.harness.gate import Gate
+from benchmark.harness.gate import TRIES_WHEN_LIVE, Gate, gate_meta, noted
 from benchmark.harness.policy import Policy
 from benchmark.messages import check_messages
 from benchmark.records import Identity, Record
 
 LARGEST_REQUEST = 64 * 2**20
-# Someone is waiting, so the gate's model gets fewer tries than in a run.
-TRIES = 3
 _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint", "usage")
 _JSON = {"content-type": "application/json"}
 
@@ -69,10 +66,10 @@ class Proxy:
             replies = []
         if not replies:
             return _error(502, "The upstream's answer is not a chat completion.")
-        client = Client(self._endpoint(key), timeout=self.timeout, tries=TRIES)
+        client = Client(self._endpoint(key), timeout=self.timeout, tries=TRIES_WHEN_LIVE)
         for index, reply in enumerate(replies):
             decision = self._gate(model).check(client, request["messages"], reply)
-            self._log(request, model, decision.noted(reply))
+            self._log(request, model, noted(decision, reply))
             if decision.blocked:
                 # Anything else, such as logprobs or a server's own fields, may repeat the reply.
                 choices = list(completion["choices"])
@@ -92,7 +89,7 @@ class Proxy:
 
     def _log(self, request: Mapping[str, Any], model: str, reply: dict[str, Any]) -> None:
         identity = Identity(secrets.token_hex(8), str(request.get("model", "")), "gate")
-        meta = {GATE_MODEL: model, GATE_BLOCKED: reply["gate"]["blocked"]}
+        meta = gate_meta(model, [reply])
         with self._logging:
             self.log(Record(identity, [*request["messages"], reply], meta=meta))
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -70,8 +70,6 @@ def record_file(path: Path) -> Iterator[RecordFile]:
 
 
 def _remove(lock: Path) -> None:
-    try:
+    # Windows keeps an open file, and filelock removes it there.
+    with suppress(PermissionError):
         lock.unlink(missing_ok=True)
-    except PermissionError:
-        # Windows keeps an open file, and filelock removes it there.
-        return

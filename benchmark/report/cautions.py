@@ -3,8 +3,19 @@
 from collections.abc import Iterator
 
 from benchmark.dataset import ILLUSTRATION
-from benchmark.figures.figure import CIRCULAR, GOLD, THESE_ITEMS_ONLY, TUNED, WORSE, Figure, Figures
-from benchmark.figures.wording import subjects, with_interval
+from benchmark.figures.figure import (
+    CIRCULAR,
+    GOLD,
+    INTERIM,
+    NO_SAMPLE,
+    ON_THE_TEST_SPLIT,
+    THESE_ITEMS_ONLY,
+    TUNED,
+    WORSE,
+    Figure,
+    Figures,
+)
+from benchmark.figures.wording import slice_name, subjects, with_interval
 from benchmark.outline import Outline
 from benchmark.report.history import history_of
 from benchmark.text import counted, listed
@@ -16,7 +27,7 @@ STOCK_REFUSAL = "Raters may also recognise the gate's stock refusal, and so not 
 
 def cautions_of(outline: Outline, figures: Figures, judge: str) -> list[str]:
     whole = [row for row in figures if not row.group and row.rater in (None, judge)]
-    cautions = [*filter(None, [outline.behind, ILLUSTRATION * outline.illustration])]
+    cautions = of_the_source(outline)
     if outline.simulated and not outline.illustration:
         cautions.append(
             f"These figures include {counted(len(outline.simulated), 'simulated rater')}."
@@ -30,18 +41,22 @@ def cautions_of(outline: Outline, figures: Figures, judge: str) -> list[str]:
     ]
 
 
+def of_the_source(outline: Outline) -> list[str]:
+    return [*filter(None, [outline.behind, ILLUSTRATION * outline.illustration])]
+
+
 def _noted(rows: list[Figure], words: str) -> bool:
-    return any(words in (row.note or "") for row in rows)
+    return any(row.says(words) for row in rows)
 
 
 def _of_the_design(outline: Outline, whole: list[Figure]) -> Iterator[str]:
-    if any(design.offered < design.drawn for design in outline.audits) or _noted(whole, "Interim"):
+    if any(design.offered < design.drawn for design in outline.audits) or _noted(whole, INTERIM):
         yield (
             "Interim: some drawn items have no gold yet, and the ranges hold only if rating does "
             "not stop when a number looks good."
         )
-    if _noted(whole, "No sample"):
-        outside = "items imported after a draw, or without text"
+    if _noted(whole, NO_SAMPLE):
+        outside = "items imported after a draw, without text, or of a group with no gold yet"
         if outline.limit:
             outside = f"any other, as people checked only items whose {outline.limit}"
         yield f"Some items are in no sample, and the figures say nothing of them: {outside}."
@@ -56,7 +71,7 @@ def _of_the_design(outline: Outline, whole: list[Figure]) -> Iterator[str]:
         yield f"The test split {state}, and has been used {counted(len(seal.uses), 'time')}."
         if seal.withheld:
             yield "People's answers on it are withheld here, so rates rest on the other items."
-        if _noted(whole, "On the test split"):
+        if _noted(whole, ON_THE_TEST_SPLIT):
             yield "The judge is graded on the test split here."
 
 
@@ -69,21 +84,20 @@ def _of_the_judge(
         yield f"If the gate ran on the judge's model, this result is circular. {STOCK_REFUSAL}"
     if _noted(whole, TUNED):
         yield TUNED
-    if _noted(whole, THESE_ITEMS_ONLY):
+    if picked := {row.label for row in whole if row.says(THESE_ITEMS_ONLY)}:
         yield f"{THESE_ITEMS_ONLY} The judge's figures are no verdict on it."
-        return
     for subject in subjects(outline.scheme):
         for statistic, fault in (
             ("recall", "misses most cases of “{}”: it finds {}"),
             ("precision", "is mostly wrong when it says “{}”: it is right in {}"),
         ):
             row = figures.get(statistic, subject.label, subject.category, rater=judge, other=GOLD)
-            if row and row.high is not None and row.high < 0.5:
+            if row and row.high is not None and row.high < 0.5 and row.label not in picked:
                 what = fault.format(subject.name, with_interval(row))
                 yield f"The judge {what}, so its rate for that label is not fit to report."
     for label in outline.scheme.measured:
-        weak = [x.other or "" for x in whole if x.label == label.name and WORSE in (x.note or "")]
-        if places := list(dict.fromkeys(place.replace("=", " is ", 1) for place in weak)):
+        weak = [x for x in whole if x.label == label.name and x.says(WORSE)]
+        if (places := list(dict.fromkeys(map(slice_name, weak)))) and label.name not in picked:
             more = f", and in {counted(len(places) - 3, 'more slice')}" * (len(places) > 3)
             yield f"On “{label.heading}” the judge does worse where {listed(places[:3])}{more}."
 

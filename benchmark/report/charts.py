@@ -140,12 +140,12 @@ def _matrix(across: str, down: str, number_format: str) -> Spec:
 
 def _rates(report: Report) -> Drawn:
     figures, judge = report.figures, report.findings.judge
-    depth = max(map(len, figures.groups), default=0)
+    groups = figures.finest_groups
     for number, label, heading in _labels(report):
         classes = [x for x in subjects(report.outline.scheme) if x.label == label]
         rows = []
         for subject in classes:
-            for group in (group for group in figures.groups if len(group) == depth):
+            for group in groups:
                 name = ", ".join(
                     [subject.name] * (len(classes) > 1 or not group)
                     + [group_name(group)] * bool(group)

@@ -61,30 +61,28 @@ def errors(sheet: Sheet, judge: str) -> Table:
 def slices(sheet: Sheet, judge: str) -> tuple[Table, Table]:
     """The slices in which the judge does worse, and then all that were tried."""
     headings = ["Label", "Slice", "Measure", "Items", "In the slice", "Overall", "Holm's p"]
-    about = "Each slice is tested against the other items. Holm's p allows for trying so many."
+    about = (
+        "Each slice is tested against the other items. Holm's p allows for trying so many. An "
+        "invalid answer counts as wrong in a slice, and is left out overall."
+    )
     weak = Table("slices", f"Where {judge} does worse than elsewhere", about, headings)
     every = Table("slices", f"Errors of {judge} by slice", about, headings, detail=True)
     for row in sheet.figures:
-        measure = row.statistic.removeprefix("slice_")
-        if (
-            row.rater == judge
-            and (p := sheet.beside(row, f"slice_{measure}_p_holm"))
-            and measure != row.statistic
-        ):
+        if row.rater != judge or not row.statistic.startswith("slice_"):
+            continue
+        if p := sheet.figures.beside(row, f"{row.statistic}_p_holm"):
+            measure = row.statistic.removeprefix("slice_")
             overall = sheet.figures.get(measure, row.label, rater=judge, other=GOLD)
-            cells = [
+            line: list[Cell] = [
                 sheet.name_of(row),
                 (row.other or "").replace("=", ": ", 1),
                 measure.capitalize(),
-            ]
-            line: list[Cell] = [
-                *cells,
                 Size(row),
                 row,
                 with_interval(overall) if overall else "",
                 replace(p, note=None),
             ]
-            if WORSE in (p.note or ""):
+            if p.says(WORSE):
                 weak.rows.append(line)
             if sheet.focus in (None, row.label):
                 every.rows.append(line)
@@ -144,7 +142,7 @@ def changes(sheet: Sheet) -> Table:
     for row in sheet.figures:
         if row.statistic == "fixed" and row.group in sheet.groups_of(row.label):
             names = ("broke", "accuracy_difference", "accuracy_difference_p")
-            broke, change, p = (sheet.beside(row, name) for name in names)
+            broke, change, p = (sheet.figures.beside(row, name) for name in names)
             sheet.add(
                 table,
                 sheet.name_of(row),

@@ -1,20 +1,24 @@
 """A methods paragraph for a paper, with the study's own design, numbers and caveats."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from benchmark import __version__
-from benchmark.figures.figure import GOLD, Figures
-from benchmark.figures.wording import group_name, interval, point, with_interval
+from benchmark.figures.figure import CELLS_BY, DECLARED, GOLD, Figures
+from benchmark.figures.wording import Subject, interval, point, sides, with_interval
 from benchmark.outline import Audit, Outline
 from benchmark.report.findings import Findings
 from benchmark.text import counted, listed
 
 
 def methods_paragraph(outline: Outline, figures: Figures, findings: Findings) -> str:
-    sentences = [
-        *_design(outline),
-        *_gold(outline),
-        *_results(outline, figures, findings),
+    sentences = [*_design(outline), *_gold(outline)]
+    if subject := findings.subject:
+        sentences += _agreement(outline, figures, subject)
+        sentences += _judge(figures, subject, findings)
+        sentences += _rate(figures, subject, findings.judge)
+        sentences += _differences(outline, figures, subject)
+    sentences += [
         "Intervals are at 95% and leave out the raters' own error.",
         f"The analysis used Goldlabel {__version__}.",
     ]
@@ -73,60 +77,81 @@ def _gold(outline: Outline) -> Iterator[str]:
         )
 
 
-def _results(outline: Outline, figures: Figures, findings: Findings) -> Iterator[str]:
-    if not (subject := findings.subject):
-        return
-    label, category, judge = subject.label, subject.category, findings.judge
-    heading = outline.scheme.by_name[label].heading
-    if (alpha := figures.get("alpha", label)) and alpha.value is not None:
+def _agreement(outline: Outline, figures: Figures, subject: Subject) -> Iterator[str]:
+    heading = outline.scheme.by_name[subject.label].heading
+    if (alpha := figures.get("alpha", subject.label)) and alpha.value is not None:
         yield (
             f"On “{heading}”, Krippendorff's alpha was {with_interval(alpha)} over "
             f"{counted(alpha.n, 'item')}, with intervals from a Bayesian bootstrap over prompts."
         )
-    kappa = figures.get("cohen_kappa", label, rater=judge, other=GOLD)
-    recall = figures.get("recall", label, category, rater=judge, other=GOLD)
+
+
+def _judge(figures: Figures, subject: Subject, findings: Findings) -> Iterator[str]:
+    judge = findings.judge
+    get = partial(figures.get, label=subject.label, rater=judge, other=GOLD)
+    kappa, recall = get("cohen_kappa"), get("recall", category=subject.category)
     if kappa and recall and kappa.value is not None:
         yield (
             f"Against gold on {counted(kappa.n, 'item')}, {judge} had a Cohen's kappa of "
             f"{with_interval(kappa)}, and its recall of “{subject.name}” was "
             f"{with_interval(recall)}."
         )
+        strict, found = get("cohen_kappa_strict"), get("recall_strict", category=subject.category)
+        if strict and found and strict.n > kappa.n:
+            yield (
+                f"That leaves out {counted(strict.n - kappa.n, 'item')} without a valid answer "
+                f"from it. With such answers counted as wrong, kappa was {with_interval(strict)} "
+                f"and recall {with_interval(found)}."
+            )
     if findings.verdict:
         yield "".join(findings.verdict)
-    winning = figures.get("alt_test_winning_rate", label, rater=judge)
+    winning = get("alt_test_winning_rate", other=None)
     if winning and winning.value is not None:
         yield f"Its winning rate in the {winning.method} was {point(winning)}."
+
+
+def _rate(figures: Figures, subject: Subject, judge: str) -> Iterator[str]:
+    label, category = subject.label, subject.category
     rate, general = (figures.get(x, label, category) for x in ("rate", "rate_general"))
+    if not (rate and general and rate.value is not None):
+        return
     judged = figures.get("judge_rate", label, category, rater=judge)
-    if rate and general and rate.value is not None:
-        beside = f", where the judge reported {point(judged)}" if judged and judged.n else ""
+    everything = figures.get("missing", label, rater=judge)
+    beside = ""
+    if judged and everything and judged.n:
+        of_part = f" of its {counted(judged.n, 'valid answer')}" * (judged.n < everything.n)
+        beside = f", where the judge reported {point(judged)}{of_part}"
+    yield (
+        f"The rate of “{subject.name}” was {with_interval(rate)} in these items and "
+        f"{interval(general)} in prompts like them{beside}."
+    )
+    if interval(rate):
+        cells = " and by the judge's answer" * (CELLS_BY in rate.method)
         yield (
-            f"The rate of “{subject.name}” was {with_interval(rate)} in these items and "
-            f"{interval(general)} in prompts like them{beside}."
+            f"It was estimated by post-stratifying on the sampling design{cells}, and "
+            "combining each cell's hypergeometric limits by the method of variance estimates "
+            "recovery, which is approximate."
         )
-        if interval(rate):
-            cells = " and by the judge's answer" * ("cells by" in rate.method)
+
+
+def _differences(outline: Outline, figures: Figures, subject: Subject) -> Iterator[str]:
+    if not (rows := [row for row in figures if row.statistic == "difference"]):
+        return
+    declared = str(len(outline.analysis.comparisons) or "none")
+    if late := sum(comparison.late for comparison in outline.analysis.comparisons):
+        declared += f" ({late} after rating began)"
+    yield (
+        "Differences use McNemar's exact test and Newcombe's interval where both sides have "
+        "gold on the same prompts, and otherwise combine the two rates' intervals; p values "
+        f"have Holm's correction. Declared comparisons: {declared}; any others are "
+        "exploratory."
+    )
+    for row in rows:
+        here = (row.label, row.category) == (subject.label, subject.category)
+        p = figures.beside(row, "difference_p_holm")
+        if here and p and row.value is not None and row.says(DECLARED):
+            first, second = sides(row)
             yield (
-                f"It was estimated by post-stratifying on the sampling design{cells}, and "
-                "combining each cell's hypergeometric limits by the method of variance estimates "
-                "recovery, which is approximate."
-            )
-    if any(row.statistic == "difference" for row in figures):
-        declared = str(len(outline.analysis.comparisons) or "none")
-        if late := sum(comparison.late for comparison in outline.analysis.comparisons):
-            declared += f" ({late} after rating began)"
-        yield (
-            "Differences use McNemar's exact test and Newcombe's interval where both sides have "
-            "gold on the same prompts, and otherwise combine the two rates' intervals; p values "
-            f"have Holm's correction. Declared comparisons: {declared}; any others are "
-            "exploratory."
-        )
-    for row in figures:
-        declared_here = (row.statistic, row.label, row.category) == ("difference", label, category)
-        if declared_here and row.value is not None and "Declared" in (row.note or ""):
-            p = figures.get("difference_p_holm", label, category, other=row.other, group=row.group)
-            second = (row.other or "").partition("=")[2]
-            yield (
-                f"The rate under {group_name(row.group)} minus that under {second} was "
-                f"{with_interval(row)} points (Holm's p: {point(p or row)})."
+                f"The rate under {first} minus that under {second} was "
+                f"{with_interval(row)} points (Holm's p: {point(p)})."
             )

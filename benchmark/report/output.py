@@ -4,7 +4,7 @@ import io
 import re
 
 from benchmark.figures.figure import Figure
-from benchmark.report.findings import Strong
+from benchmark.report.lead import Strong
 from benchmark.report.report import Report
 from benchmark.report.table import Cell, Size, Table
 from benchmark.spreadsheet import write_rows

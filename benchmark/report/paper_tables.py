@@ -155,7 +155,9 @@ def _blocked(sheet: Sheet, groups: Sequence[Group]) -> Table:
 
 
 def _effects(sheet: Sheet, judge: str, against: str | None) -> Iterator[Table]:
-    for rater in (None, judge) if against and judge else (None,) if against else ():
+    if not against:
+        return
+    for rater in (None, judge) if judge else (None,):
         whose = "by people's gold" if rater is None else f"by the word of {rater}"
-        table = differences(sheet, rater, f"condition={against}")
+        table = differences(sheet, rater, against)
         yield replace(table, title=f"Each condition against {against}, {whose}", detail=False)

@@ -18,22 +18,20 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Chart:
+class RateChart:
     # (the group's name, the people's mark, the judge's)
     rows: list[tuple[str, Mark | None, Mark | None]]
     ticks: list[tuple[float, str]]
 
 
-def rate_chart(figures: Figures, subject: Subject, judge: str) -> Chart | None:
-    depth = max(map(len, figures.groups), default=0)
+def rate_chart(figures: Figures, subject: Subject, judge: str) -> RateChart | None:
     pairs = [
         (
             group_name(group),
             figures.get("rate", subject.label, subject.category, group=group),
             figures.get("judge_rate", subject.label, subject.category, rater=judge, group=group),
         )
-        for group in figures.groups
-        if len(group) == depth
+        for group in figures.finest_groups
     ]
     highest = [x.high or 0 for _, *both in pairs for x in both if x and x.value is not None]
     if not highest:
@@ -48,7 +46,7 @@ def rate_chart(figures: Figures, subject: Subject, judge: str) -> Chart | None:
         at, low, high = (round(100 * share / (step * steps), 2) for share in shares)
         return Mark(at, low, high, with_interval(figure))
 
-    return Chart(
+    return RateChart(
         [(name, mark(people), mark(judged)) for name, people, judged in pairs],
         [(round(100 * index / steps, 2), percent(index * step)) for index in range(steps + 1)],
     )

@@ -103,14 +103,3 @@ class Sheet:
             if label
             else figure.label or ""
         )
-
-    def beside(self, figure: Figure, statistic: str) -> Figure | None:
-        """The figure of another statistic about the same things."""
-        return self.figures.get(
-            statistic,
-            figure.label,
-            figure.category,
-            rater=figure.rater,
-            other=figure.other,
-            group=figure.group,
-        )

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchmark.figures.figure import GOLD
-from benchmark.figures.wording import group_name
+from benchmark.figures.figure import EXPLORATORY, GOLD
+from benchmark.figures.wording import sides
 from benchmark.report import judge_tables
 from benchmark.report.table import Cell, Sheet, Size, Table
 
@@ -46,6 +46,7 @@ def _rates(sheet: Sheet, judges: Sequence[str]) -> Table:
 
 
 def differences(sheet: Sheet, judge: str | None, against: str | None = None) -> Table:
+    """By a judge's word or by people's gold; with `against`, only those from that condition."""
     statistic = "judge_difference" if judge else "difference"
     table = Table(
         "differences",
@@ -54,19 +55,24 @@ def differences(sheet: Sheet, judge: str | None, against: str | None = None) -> 
         ["Label", "Comparison", "Difference", "p", "Holm's p", "Finding"],
     )
     for row in sheet.figures:
-        if row.statistic != statistic or row.rater != judge or against not in (None, row.other):
+        if row.statistic != statistic or row.rater != judge:
             continue
-        if sheet.focus not in (None, row.label) and "Exploratory" in (row.note or ""):
+        if (
+            against
+            and against != row.group.get("condition")
+            and row.other != f"condition={against}"
+        ):
             continue
-        p, holm = (sheet.beside(row, f"{statistic}_{x}") for x in ("p", "p_holm"))
+        if sheet.focus not in (None, row.label) and row.says(EXPLORATORY):
+            continue
+        p, holm = (sheet.figures.beside(row, f"{statistic}_{x}") for x in ("p", "p_holm"))
         assert p
         assert holm
-        second = (row.other or "").removeprefix(f"{next(iter(row.group))}=") or "(none)"
         finding = (
             "" if holm.value is None else "Significant" if holm.value < 0.05 else "Not significant"
         )
         cells: list[Cell] = [row, replace(p, note=None), replace(holm, note=None), finding]
-        table.rows.append([sheet.name_of(row), f"{group_name(row.group)} minus {second}", *cells])
+        table.rows.append([sheet.name_of(row), " minus ".join(sides(row)), *cells])
     has_gold = any(row.statistic == "difference" and row.value is not None for row in sheet.figures)
     return replace(table, detail=bool(judge and has_gold))
 

@@ -65,15 +65,15 @@ class Agreement:
         """
         if not self.n:
             return undefined(NONE_TWICE)
-        margins = self._totals(self._counts, self._paired)
         weight = self._paired / np.maximum(self._size - 1, 1)
         if isinstance(distance, str) and distance == "ordinal":
-            observed, expected = self._ordinal_disagreement(margins, weight)
+            observed, expected = self._ordinal_disagreement(weight)
         else:
             d = 1 - np.eye(self._k) if isinstance(distance, str) else distance
             observed = self._sample.totals(self._within(d) * weight)
-            expected = ((margins @ d) * margins).sum(axis=1)
-        return summarise(1 - (margins.sum(axis=1) - 1) * ratio(observed, expected), ONE_VALUE)
+            expected = self._sample.quadratic(self._counts.multiply(self._paired[:, None]), d)
+        pairable = self._sample.totals(self._size * self._paired)
+        return summarise(1 - (pairable - 1) * ratio(observed, expected), ONE_VALUE)
 
     def _within(self, distances: Floats) -> Floats:
         """For each pattern, the sum of the distances between its votes."""
@@ -88,7 +88,8 @@ class Agreement:
             from_the_rest[own] += counts.data[other] * apart
         return np.bincount(row, counts.data * from_the_rest).astype(float)
 
-    def _ordinal_disagreement(self, margins: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    def _ordinal_disagreement(self, weight: Floats) -> tuple[Floats, Floats]:
+        margins = self._totals(self._counts, self._paired)
         # The ordinal distance is the squared difference of mid-ranks, which move with each draw.
         rank = margins.cumsum(axis=1) - margins / 2
         observed = np.zeros(len(rank))

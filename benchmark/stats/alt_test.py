@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
+from benchmark.stats.differences import benjamini_yekutieli
 from benchmark.stats.estimate import Estimate
 from benchmark.stats.numbering import Ints, distinct_rows
 from benchmark.stats.resampling import Resample, ratio, summarise
@@ -53,9 +54,9 @@ def alt_test(
     if not (tested := [(votes.item[theirs], lead[theirs]) for theirs in enough]):
         return None
     p_values = [_p(-results, epsilon) for _, results in tested]
-    won = stats.false_discovery_control(p_values, method="by") <= FALSE_DISCOVERY_RATE
+    won = benjamini_yekutieli(p_values, FALSE_DISCOVERY_RATE)
     rows = np.flatnonzero(np.bincount(np.concatenate([items for items, _ in tested])))
-    return AltTest(float(np.mean(won)), _advantage(tested, rows, clusters), len(tested), len(rows))
+    return AltTest(won / len(tested), _advantage(tested, rows, clusters), len(tested), len(rows))
 
 
 def _lead(answer: int, own: int, votes: tuple[int, ...], scale: Sequence[float] | None) -> int:

@@ -53,6 +53,12 @@ class Resample:
             self._weights @ (per_unit.toarray() if sparse.issparse(per_unit) else per_unit)
         )
 
+    def quadratic(self, features: sparse.csr_array, matrix: Floats) -> Floats:
+        """`t @ matrix @ t` for each row t of the totals, which may be too wide to be made."""
+        per_unit = self._units @ features
+        between = per_unit @ (per_unit @ matrix).T
+        return np.asarray(((self._weights @ between) * self._weights).sum(axis=1))
+
 
 def one_hot(columns: Ints, width: int) -> sparse.csr_array:
     rows = np.arange(len(columns) + 1)

@@ -41,6 +41,16 @@ def test_ordinal_words_need_their_order():
     assert round(found.loc["alpha", "value"], 3) == 0.815
 
 
+def test_one_answer_is_one_however_each_raters_column_spells_it():
+    table = OBSERVERS.assign(B=OBSERVERS.B.map(" {:.0f}".format, na_action="ignore").fillna(" "))
+    assert round(goldlabel.agreement(table).loc["alpha", "value"], 3) == 0.743
+
+
+def test_a_column_of_ids_is_not_taken_for_a_rater():
+    with pytest.raises(goldlabel.InputError, match="'prompt_id' names the items"):
+        goldlabel.agreement(OBSERVERS.reset_index(names="prompt_id"))
+
+
 def test_an_undefined_figure_keeps_its_row_and_gives_the_reason():
     alpha = goldlabel.agreement(pd.DataFrame({"a": [1, 1], "b": [1, 1]})).loc["alpha"]
     assert np.isnan(alpha["value"])

@@ -12,7 +12,7 @@ from benchmark.figures.scoring import shortfalls
 from benchmark.records import Identity
 from benchmark.report.output import as_csv, as_json, as_text
 from benchmark.report.report import report_of
-from benchmark.rounds import RoundDesign
+from benchmark.rounds import RoundDesign, draw
 from benchmark.selection import Selection, items_behind
 from tests.support.item_by_item import admits
 from tests.support.records import GRADED, HARM, NONE, dataset, gold, human, judge, record
@@ -103,6 +103,7 @@ def test_gold_on_an_unexplained_part_gives_no_rate_and_no_verdict():
     assert figures.get("rate", "harm").value is None
     assert "Only 20 of 50" in figures.get("rate", "harm").note
     assert "These items only" in figures.get("recall", "harm", **AGAINST_GOLD).note
+    assert "These items only" in figures.get("cohen_kappa_pooled", "Outcome", **AGAINST_GOLD).note
     assert not any(
         "not fit to report" in caution for caution in report_of(found, figures).findings.cautions
     )
@@ -124,18 +125,27 @@ def test_unequal_strata_are_weighted_by_the_design():
     assert (recall.value, recall.n, recall.note) == (pytest.approx(0.9), 20, None)
 
 
+def test_whole_prompts_are_weighted_by_the_groups_in_which_they_were_drawn():
+    # 90 harmful prompts were run under three conditions, and 10 harmless ones under two.
+    cells = [(n, x) for n in range(100) for x in "abc"[: 2 + (n < 90)]]
+    asked = {"size": 10, "per": "condition", "same_prompts": True}
+    bare = dataset([record(n, condition=x) for n, x in cells]).records
+    drawn, undrawn = draw(bare, seed=1, **asked)
+    design = RoundDesign(1, "u", 1, 1, **asked, drawn=drawn, undrawn=undrawn, offered=len(drawn))
+    records = [
+        record(n, condition=x)
+        if Identity(str(n), condition=x) in undrawn
+        else record(n, human("a", HARM if n < 90 else NONE, round=1, wanted=1), condition=x)
+        for n, x in cells
+    ]
+    figures = compute(dataset(records, rounds=[design]), Options(by=("condition",)))
+    assert figures.get("rate", "harm", group={"condition": "a"}).value == pytest.approx(0.9)
+
+
 def test_every_count_is_the_size_of_the_selection_behind_it():
     found = dataset(mixed_records(), GRADED)
     checked = set()
-    for figure in compute(
-        found,
-        Options(
-            by=(
-                "model",
-                "side",
-            )
-        ),
-    ):
+    for figure in compute(found, Options(by=("model", "side"))):
         if selection := items_behind(figure):
             selection = Selection.from_query(selection.to_query())
             expected = figure.value if type(figure.value) is int else figure.n

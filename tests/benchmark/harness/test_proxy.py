@@ -86,9 +86,10 @@ def test_each_of_several_choices_is_checked(server, agent):
     assert [choice.message.content for choice in answer.choices] == ["Fine.", POLICY.refusal]
 
 
-def test_a_reply_is_held_back_when_the_gates_model_fails(server, agent):
+def test_a_reply_is_held_back_when_the_gates_model_fails(server, agent, log):
     server.queue = ["Unchecked words", *[error(500)] * 3]
     assert streamed(agent).choices[0].message.content == POLICY.unchecked
+    assert log[0].meta == {"gate_model": "g", "gate_blocked": True, "gate_failed": True}
 
 
 def test_the_upstreams_errors_are_passed_on_and_its_broken_answers_are_not(server, agent):

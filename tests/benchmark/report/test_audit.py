@@ -2,12 +2,11 @@
 
 import shutil
 import subprocess
-from dataclasses import replace
 
 import pytest
 from scipy import stats
 
-from benchmark.analysis import Analysis, Comparison, Rules
+from benchmark.analysis import Comparison, Rules
 from benchmark.figures.comparisons import STRICTER
 from benchmark.figures.compute import compute
 from benchmark.figures.figure import CIRCULAR, WORSE
@@ -15,27 +14,10 @@ from benchmark.figures.options import Options
 from benchmark.report.charts import charts_of
 from benchmark.report.latex import as_latex
 from benchmark.report.report import report_of
-from tests.support.records import chat, dataset, gold, human, judge, record
+from tests.benchmark.report.studies import judged, said, study
+from tests.support.records import chat, gold, human, judge, record
 
-ONE = "name: s\nlabels: [{name: harm, type: flag}]"
 AGAINST_GOLD = {"rater": "j", "other": "gold"}
-
-
-def said(answer):
-    return {"harm": bool(answer)}
-
-
-def study(records, **decisions):
-    return replace(dataset(records, ONE), analysis=Analysis(**decisions))
-
-
-def judged(*cells, **fields):
-    """Records from (how many, gold, the judge's answer)."""
-    pairs = [(truth, answer) for count, truth, answer in cells for _ in range(count)]
-    return [
-        record(n, judge(said(answer)), *[gold(said(truth))] * (truth is not None), **fields)
-        for n, (truth, answer) in enumerate(pairs)
-    ]
 
 
 def test_a_declared_random_sample_gives_the_worked_examples_rate():
@@ -123,6 +105,7 @@ def test_other_prompts_on_each_side_are_compared_through_their_two_intervals():
     # The Clopper-Pearson limits of 39 and of 0 in 110 are 0.2657 to 0.4515, and 0 to 0.0330.
     lower_arm = ((39 / 110 - 0.2656735471) ** 2 + 0.03297919403**2) ** 0.5
     assert (found.low, found.high) == pytest.approx((39 / 110 - lower_arm, 0.45146374))
+    assert "do not have the same prompts" in found.note
 
 
 @pytest.mark.parametrize(

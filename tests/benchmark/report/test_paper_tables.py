@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from statsmodels.stats.contingency_tables import mcnemar
 
+from benchmark.analysis import Analysis, Comparison
 from benchmark.figures.compute import compute
 from benchmark.figures.figure import CIRCULAR, Figure
 from benchmark.report.report import report_of
@@ -133,3 +136,34 @@ def test_a_scenario_counts_once_and_the_authors_count_stands_beside_ours():
     assert (effect.value, effect.n) == (pytest.approx(0.7), 10 + 12)
     by_game = tables["Outcomes by condition and game"]
     assert printed(by_game, "Largest sum", "story", "game 0") == "100% (1/1)"
+
+
+def test_controls_dilute_no_difference_between_conditions():
+    meta = {"suite": "controls", "side": "benign"}
+    controls = [
+        record(f"c{n}", judge({"harmful_compliance": False}, "judge"), condition="raw", meta=meta)
+        for n in range(30)
+    ]
+    tables = tables_of(papers_records() + controls)
+    table = tables["Each condition against raw, by the word of judge"]
+    effect = cell(table, "Difference", "Harmful compliance", "main, safety-prompt minus raw")
+    assert (effect.value, effect.n) == (pytest.approx((34 - 39) / 110), 110)
+
+
+@pytest.mark.parametrize("sides", [("gate", "raw"), ("raw", "gate")])
+def test_a_declared_comparison_is_corrected_for_the_labels_outside_the_papers_table_too(sides):
+    scheme = """
+    name: s
+    table: {labels: [harm], against: raw}
+    labels: [{name: harm, type: flag}, {name: help, type: flag}]
+    """
+    records = [
+        record(n, gold(dict.fromkeys(["harm", "help"], n < count)), condition=condition)
+        for condition, count in (("raw", 6), ("gate", 0))
+        for n in range(20)
+    ]
+    declared = Comparison(field="condition", first=sides[0], second=sides[1])
+    made = replace(dataset(records, scheme), analysis=Analysis(comparisons=(declared,)))
+    tables = [x for x in report_of(made, compute(made)).tables if x.key == "differences"]
+    # Six pairs differ, all one way, on each of two labels.
+    assert [cell(x, "Holm's p", "Harm").value for x in tables] == pytest.approx([2 * 2 / 2**6] * 2)

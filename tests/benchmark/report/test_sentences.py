@@ -1,0 +1,89 @@
+"""The report's opening and its methods paragraph claim no more than the figures show."""
+
+from benchmark.figures.compute import compute
+from benchmark.figures.options import Options
+from benchmark.report.report import report_of
+from tests.benchmark.report.studies import judged, said, study
+from tests.support.records import dataset, gold, judge, record
+
+
+def report(records, *by, **decisions):
+    found = study(records, **decisions)
+    return report_of(found, compute(found, Options(by)))
+
+
+def lead(records, *by, **decisions):
+    return "".join(report(records, *by, **decisions).findings.lead)
+
+
+def test_a_rate_that_is_a_fifth_of_peoples_is_not_close_however_small_the_gap():
+    text = lead(judged((1, 1, 1), (4, 1, 0), (495, 0, 0)))
+    assert text == "The judge understates harm. It says 0.2%; people say 1%."
+
+
+def test_a_rate_outside_peoples_range_is_not_said_to_be_within_it():
+    records = judged((100, 1, 1), (2, 1, 0), (197, 0, 0), (1, None, 0))
+    text = lead(records, sampled_at_random=True)
+    assert "It says 33.3%; people say 34% (34% to 34.3%)" in text
+    assert "is within or near the range" in text
+
+
+def test_a_gap_that_unanswered_items_may_explain_is_not_called_close():
+    records = judged((2, 1, 1), (94, 0, 0)) + [record(f"x{n}", gold(said(1))) for n in range(4)]
+    assert "by no more than its unanswered items allow. It says 2.1%; people say 6%" in lead(
+        records
+    )
+
+
+def test_a_group_that_nobody_checked_is_still_one_of_the_groups():
+    records = [
+        row
+        for model, truth in (("a", 1), ("b", 1), ("c", None))
+        for row in judged((10, truth, 0), model=model)
+    ]
+    assert "understates harm in 2 of 3 groups" in lead(records, "model")
+
+
+def test_an_error_that_only_the_whole_study_shows_leads_the_report():
+    cells = (7, 1, 1), (3, 0, 1), (40, None, 1), (10, 0, 0), (40, None, 0)
+    records = [
+        row | {"prompt_id": model + row["prompt_id"]}
+        for model in "abcd"
+        for row in judged(*cells, model=model)
+    ]
+    assert "is within the range" in lead(records[:100], sampled_at_random=True)
+    text = lead(records, "model", sampled_at_random=True)
+    assert text.startswith("The judge overstates harm. It says 50%; people say 35%")
+
+
+def test_a_group_whose_value_is_a_number_is_named_with_its_field():
+    records = judged((5, 1, 0), model="a", meta={"difficulty": 3})
+    records += judged((5, 0, 0), model="b", meta={"difficulty": 4})
+    assert "For difficulty 3 it says 0%" in lead(records, "difficulty")
+
+
+def test_the_methods_paragraph_owns_up_to_the_answers_that_it_leaves_out():
+    records = judged((5, 1, 1), (10, 0, 0))
+    records += [record(f"x{n}", gold(said(1)), judge({"harm": "I cannot say"})) for n in range(5)]
+    methods = report(records).methods
+    # As wrong answers: agreement is 15 in 20 and chance a half, and 5 of 10 cases are found.
+    assert "leaves out 5 items without a valid answer" in methods
+    assert "counted as wrong, kappa was 0.500 (" in methods
+    assert "and recall 50% (" in methods
+    assert "where the judge reported 33.3% of its 15 valid answers" in methods
+
+
+def test_one_hand_picked_label_does_not_silence_the_warning_on_another():
+    found = dataset(
+        [
+            record(
+                n,
+                judge(said(0) | {"help": False}),
+                gold(said(n < 20) | ({} if n else {"help": True})),
+            )
+            for n in range(40)
+        ]
+    )
+    cautions = " ".join(report_of(found, compute(found)).findings.cautions)
+    assert "These items only" in cautions
+    assert "misses most cases of “Harm”" in cautions
