@@ -130,7 +130,7 @@ def _item(codebook: Codebook, record: Record, turn: int | None, ratings: Sequenc
     if not (unmarked or marked):
         return Item(record, turn, _NO_OPINION, _NO_OPINION, judges, at_draw, 0, _NO_LABELS)
     # A marked revision does not replace an unmarked one, which is how blind gold outlives it.
-    unmarked = current(unmarked)
+    unmarked = latest(unmarked)
     blind = _read(codebook, unmarked)
     opinion, reviews, review = _opinion(codebook, blind), [], _NO_OPINION
     if not (unusual or marked):
@@ -150,18 +150,12 @@ def _item(codebook: Codebook, record: Record, turn: int | None, ratings: Sequenc
     return Item(record, turn, opinion, review, judges, at_draw, len(skipped), elsewhere)
 
 
-def current(ratings: list[Rating]) -> list[Rating]:
-    """As `latest`, but at once where nobody has two ratings."""
-    alone = len(ratings) < 2 or len({rating.rater for rating in ratings}) == len(ratings)
-    return ratings if alone else latest(ratings)
-
-
 def _read(codebook: Codebook, ratings: Iterable[Rating]) -> list[Read]:
     return [(r, codebook.read(r)) for r in ratings if r.status in _ANSWERED]
 
 
 def _judged(codebook: Codebook, ratings: list[Rating]) -> dict[str, Reading]:
-    return {r.rater: codebook.read(r) for r in current(ratings) if r.status in _ANSWERED}
+    return {r.rater: codebook.read(r) for r in latest(ratings) if r.status in _ANSWERED}
 
 
 @lru_cache(maxsize=256)

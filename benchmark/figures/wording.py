@@ -14,9 +14,14 @@ _SHARES = {
 }
 
 
+def _half_up(value: float) -> float:
+    """Python would round 28.125 to the even 28.12, where readers and spreadsheets get 28.13."""
+    return value * (1 + 1e-12)
+
+
 def percent(share: float, *, sign: str = "%", digits: int = 1) -> str:
     """Never rounded to a 0 or 100 that would claim too much."""
-    text = f"{100 * share:.{digits}f}".removesuffix("." + "0" * digits)
+    text = f"{_half_up(100 * share):.{digits}f}".removesuffix("." + "0" * digits)
     if text in ("0", "100") and 0 < share < 1:
         return (f"<{10**-digits}" if share < 0.5 else f">{100 - 10**-digits}") + sign
     return text + sign
@@ -26,10 +31,12 @@ def number(figure: Figure, value: float, digits: int = 1) -> str:
     if figure.statistic in _SHARES:
         return percent(value, digits=digits)
     if figure.statistic.endswith("difference"):
-        return f"{100 * value:+z.1f}".replace("-", "\u2212")
+        return f"{_half_up(100 * value):+z.1f}".replace("-", "\u2212")
     if figure.statistic.endswith(("_p", "_p_holm")) and value < 0.001:
         return "<0.001"
-    return f"{value:,}" if isinstance(value, int) else f"{value:z.3f}".replace("-", "\u2212")
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{_half_up(value):z.3f}".replace("-", "\u2212")
 
 
 def point(figure: Figure, digits: int = 1) -> str:

@@ -39,7 +39,7 @@ def train_baseline(dataset: Dataset, name: str = "", *, context: bool = True) ->
     labels = [
         label
         for label in scheme.measured
-        if label.ask in ("everyone", "judges")
+        if label.asked_of_judges
         if len({x.gold[label.name].value for x in taught if label.name in x.gold}) > 1
     ]
     if not labels or not unseen:

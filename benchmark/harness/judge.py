@@ -128,9 +128,7 @@ class Judge:
         if len(found) != 1:
             return _Answer("it was not one JSON object with the labels as its keys.", text)
         labels = {key: self.scheme.find_among(key, found[0]) for key in found[0]}
-        given = {
-            x.name: found[0][k] for k, x in labels.items() if x and x.ask in ("everyone", "judges")
-        }
+        given = {x.name: found[0][k] for k, x in labels.items() if x and x.asked_of_judges}
         try:
             answers = check_answers(self.scheme, given, judge=True)
         except InputError as error:

@@ -20,7 +20,7 @@ _FENCE = (
 
 def labels_for_judges(scheme: Scheme) -> list[Label]:
     """A flag that derives from another of the judge's answers is not asked, so the two agree."""
-    asked = {x.name: x for x in scheme.labels if x.ask in ("everyone", "judges")}
+    asked = {x.name: x for x in scheme.labels if x.asked_of_judges}
     return [x for x in asked.values() if not (x.derive and x.derive.source in asked)]
 
 

@@ -43,7 +43,9 @@ def lead_of(figures: Figures, judge: str, subject: Subject) -> Sentence:
         )
         return [f"{where} find {name} in ", *_rate(known[0], figures, " of the items"), apart or ""]
     said = (
-        f"The judge finds {name} in {point(judged)} of its answers. " if judged and judged.n else ""
+        f"The judge finds {name} in {point(judged)} of the items that it answered. "
+        if judged and judged.n
+        else ""
     )
     if rates[0] and rates[0].n:
         return [said, Strong(f"There is no people's rate of {name}. "), caution(rates[0])]
@@ -92,15 +94,20 @@ def _closeness(pairs: list[_Pair]) -> str:
     return f"is within{near} the range that people find"
 
 
+def _scope(pairs: list[_Pair], direction: int, groups: int) -> str:
+    alike, checked = sum(pair.direction == direction for pair in pairs), len(pairs)
+    which = " that can be checked" * (checked < groups)
+    if checked == 1:
+        return f" in the one group{which}" if which else ""
+    count = f"{alike} of {checked}" if alike < checked else "both" if alike == 2 else f"all {alike}"
+    return f" in {count} groups{which}"
+
+
 def _comparison(name: str, pairs: list[_Pair], figures: Figures) -> Sentence:
     worst = max(pairs, key=lambda pair: (abs(pair.direction), abs(pair.gap)))
     rate, judged = worst.rate, worst.judged
-    scope = ""
-    if rate.group and (groups := len(figures.groups) - 1) > 1:
-        alike = sum(pair.direction == worst.direction for pair in pairs)
-        everywhere = "both" if alike == 2 else f"all {alike}"
-        scope = f" in {everywhere if alike == groups else f'{alike} of {groups}'} groups"
-    opening: Sentence = ["The judge's rate of ", Strong(f"{name} {_closeness(pairs)}")]
+    scope = _scope(pairs, worst.direction, len(figures.groups) - 1) if rate.group else ""
+    opening: Sentence = [f"The judge's rate of {name} ", Strong(_closeness(pairs))]
     if (rate.high or 0) - (rate.low or 0) > WIDEST_THAT_TELLS:
         opening, scope = (
             [Strong("Too few items are settled"), f" to check the judge's rate of {name}"],

@@ -1,6 +1,7 @@
 """Two raters against each other: a judge against gold, or one person against another."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.typing import NDArray
 
 from benchmark.stats.estimate import Estimate
 from benchmark.stats.numbering import Floats, Ints, distinct_rows, numbered
-from benchmark.stats.resampling import Resample, one_hot, ratio, summarise
+from benchmark.stats.resampling import Resample, ratio, summarise
 
 NO_ITEMS = "No item has an answer from both."
 ONE_VALUE = "Both gave one and the same answer throughout, so kappa is undefined."
 # Half an item in each cell of a 2 x 2 table. A larger table shares the same two items, as half
 # an item in each of 14 x 14 cells would outweigh a small sample.
 PRIOR_ITEMS = 2.0
+# Of a table with more cells, only so many share them, which bounds the cost of its draws.
+MOST_PRIOR_CELLS = 400
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Weights:
 
 
 class Confusion:
-    """A table of `truth` by `answer`, with its draws."""
+    """A table of `truth` by `answer`. Of its draws it keeps the sums that its figures need."""
 
     def __init__(
         self,
@@ -40,57 +43,80 @@ class Confusion:
         cell = truth * categories + answer
         self.n = len(cell)
         self.counts = np.bincount(cell, minlength=cells).reshape(categories, categories)
-        self._tables = np.zeros((1, categories, categories))
-        if not self.n:
-            return
-        weights = weights or Weights(np.zeros(self.n, dtype=np.int64), np.ones(1))
-        sizes = np.bincount(weights.stratum)
-        present = np.flatnonzero(sizes)
-        stratum, sizes = numbered(weights.stratum)[0], sizes[present]
-        width = len(present) * cells
-        prior = dict.fromkeys(range(width), PRIOR_ITEMS / cells)
-        sample = Resample(stratum * cells + cell, clusters, prior)
-        totals = sample.totals(one_hot(sample.codes, width)).reshape(-1, len(present), cells)
-        stands_for = (sizes * weights.of_stratum[present])[:, None]
-        scaled = totals * stands_for / totals.sum(axis=2, keepdims=True)
-        self._tables = scaled.sum(axis=1).reshape(-1, categories, categories)
+        sums = np.zeros((1, 3 * categories + 1))
+        if self.n:
+            alike = Weights(np.zeros(self.n, dtype=np.int64), np.ones(1))
+            sums = _drawn_sums(cell, categories, clusters, weights or alike)
+        # For each category: the items on which truth gives it, the answer does, and both do.
+        self._truth, self._answer, self._both = np.split(sums[:, :-1], 3, axis=1)
+        self._squared_steps = sums[:, -1]
 
     def accuracy(self) -> Estimate:
-        right = np.trace(self._tables, axis1=1, axis2=2)
-        return self._summary(ratio(right, self._tables.sum(axis=(1, 2))), NO_ITEMS)
+        right = ratio(self._both.sum(axis=1), self._truth.sum(axis=1))
+        return self._summary(right, NO_ITEMS)
 
     def kappa(self, *, quadratic: bool = False) -> Estimate:
-        return self._summary(kappas(self._tables, quadratic=quadratic), ONE_VALUE)
+        steps = np.arange(len(self.counts))
+        if quadratic:
+            observed, cost = self._squared_steps, (steps[:, None] - steps) ** 2
+        else:
+            observed, cost = (self._truth - self._both).sum(axis=1), steps[:, None] != steps
+        return self._summary(_kappas(observed, self._truth, self._answer, cost), ONE_VALUE)
 
     # The rest are for a 2 x 2 table in which category 1 is "yes".
 
     def precision(self) -> Estimate:
-        return self._share(self._tables[:, 1, 1], self._tables[:, 0, 1], "The judge never says so.")
+        share = ratio(self._both[:, 1], self._answer[:, 1])
+        return self._summary(share, "The judge never says so.")
 
     def recall(self) -> Estimate:
-        return self._share(self._tables[:, 1, 1], self._tables[:, 1, 0], "Gold has no such item.")
+        return self._summary(ratio(self._both[:, 1], self._truth[:, 1]), "Gold has no such item.")
 
     def specificity(self) -> Estimate:
-        return self._share(self._tables[:, 0, 0], self._tables[:, 0, 1], "Gold has no other item.")
+        return self._summary(ratio(self._both[:, 0], self._truth[:, 0]), "Gold has no other item.")
 
     def f1(self) -> Estimate:
-        errors = self._tables[:, 0, 1] + self._tables[:, 1, 0]
-        return self._share(2 * self._tables[:, 1, 1], errors, "Neither gold nor the judge says so.")
-
-    def _share(self, right: Floats, wrong: Floats, why_undefined: str) -> Estimate:
-        return self._summary(ratio(right, right + wrong), why_undefined)
+        share = ratio(2 * self._both[:, 1], self._truth[:, 1] + self._answer[:, 1])
+        return self._summary(share, "Neither gold nor the judge says so.")
 
     def _summary(self, values: Floats, why_undefined: str) -> Estimate:
         return summarise(values, why_undefined if self.n else NO_ITEMS)
 
 
-def kappas(tables: Floats, *, quadratic: bool = False) -> Floats:
-    """Cohen (1960; weighted, 1968): 1 - observed / expected disagreement, for each table."""
-    steps = np.arange(tables.shape[-1])
-    cost = (steps[:, None] - steps) ** 2 if quadratic else steps[:, None] != steps
-    observed = (tables * cost).sum(axis=(-2, -1)) * tables.sum(axis=(-2, -1))
-    expected = ((tables.sum(axis=-1) @ cost) * tables.sum(axis=-2)).sum(axis=-1)
-    return 1 - ratio(observed, expected)
+def _drawn_sums(cell: Ints, categories: int, clusters: Ints | None, weights: Weights) -> Floats:
+    """In each draw, every stratum stands for as many items as it does in the data."""
+    cells = categories * categories
+    stratum, strata = numbered(weights.stratum)
+    smoothed = np.arange(0, cells, ceil(cells / MOST_PRIOR_CELLS))
+    pseudo = (cells * np.arange(strata)[:, None] + smoothed).ravel()
+    codes = np.concatenate([stratum * cells + cell, pseudo])
+    pattern, count = numbered(codes)
+    prior = dict.fromkeys(pattern[len(cell) :].tolist(), PRIOR_ITEMS / len(smoothed))
+    sample = Resample(pattern[: len(cell)], clusters, prior)
+
+    distinct = np.empty(count, np.int64)
+    distinct[pattern] = codes
+    where, truth, answer = np.unravel_index(distinct, (strata, categories, categories))
+    features, rows = np.zeros((count, strata, 3 * categories + 1)), np.arange(count)
+    features[rows, where, truth] = features[rows, where, categories + answer] = 1
+    features[rows, where, 2 * categories + truth] = truth == answer
+    features[rows, where, -1] = (truth - answer) ** 2
+    sums = sample.totals(features.reshape(count, -1)).reshape(-1, *features.shape[1:])
+    stands_for = np.bincount(stratum, weights.of_stratum[weights.stratum])
+    scale = stands_for / sums[:, :, :categories].sum(axis=2)
+    return np.asarray((sums * scale[:, :, None]).sum(axis=1))
+
+
+def _kappas(observed: Floats, truth: Floats, answer: Floats, cost: NDArray[Any]) -> Floats:
+    """Cohen (1960; weighted, 1968): 1 - observed / expected disagreement, given the margins."""
+    return 1 - ratio(observed * truth.sum(axis=-1), ((truth @ cost) * answer).sum(axis=-1))
+
+
+def kappas(tables: Floats) -> Floats:
+    """Cohen's kappa of each table."""
+    cost = 1 - np.eye(tables.shape[-1])
+    observed = (tables * cost).sum(axis=(-2, -1))
+    return _kappas(observed, tables.sum(axis=-1), tables.sum(axis=-2), cost)
 
 
 def multilabel_kappas(

@@ -27,27 +27,28 @@ class Resample:
     """Seeded weights on the items, the same whatever their order."""
 
     def __init__(self, codes: Ints, clusters: Ints | None, prior: Mapping[int, float]) -> None:
-        """`codes` names each item's pattern, and `prior` adds pseudo-items of some patterns."""
+        """`codes` numbers each item's pattern from 0, and `prior` adds pseudo-items of some."""
         prior_codes = np.array(sorted(prior), dtype=np.int64)
-        both = np.concatenate([codes, prior_codes])
-        pattern, width = numbered(both)
-        self.codes = np.empty(width, np.int64)
-        self.codes[pattern] = both
+        width = int(max(codes.max(), prior_codes.max())) + 1
         random = np.random.default_rng(SEED)
-        units, counts = _kinds_of_cluster(pattern[: len(codes)], width, clusters, random)
-        pseudo_items = one_hot(pattern[len(codes) :], width)
-        self._units = sparse.vstack([units, pseudo_items], format="csr")
+        kind, held, counts = _kinds_of_cluster(codes, width, clusters, random)
+        # A row for each kind of cluster and then each pseudo-item, which counts its patterns.
+        rows = np.concatenate([kind, len(counts) + np.arange(len(prior))])
+        columns = np.concatenate([held, prior_codes])
+        self._units = sparse.csr_array(
+            (np.ones(len(rows)), (rows, columns)), shape=(len(counts) + len(prior), width)
+        )
         shape = np.concatenate([counts, [prior[code] for code in prior_codes]])
         self._weights = np.zeros((1 + DRAWS, len(shape)))
         self._weights[0, : len(counts)] = counts
         draws = random.standard_gamma(shape, out=self._weights[1:])
         draws *= counts.sum() / draws.sum(axis=1, keepdims=True)
         # What has not been seen may come singly, or a whole cluster at a time: half the draws each.
-        sizes = units.sum(axis=1)
+        sizes = np.bincount(kind)
         draws[::2, len(counts) :] *= (counts * sizes**2).sum() / (counts * sizes).sum()
 
     def totals(self, features: Any) -> Floats:
-        """Sum features, given per pattern in `codes`. Row 0 is the data; the rest are draws."""
+        """Sum features that are given per pattern. Row 0 is the data; the rest are draws."""
         per_unit = self._units @ features
         return np.asarray(
             self._weights @ (per_unit.toarray() if sparse.issparse(per_unit) else per_unit)
@@ -60,15 +61,10 @@ class Resample:
         return np.asarray(((self._weights @ between) * self._weights).sum(axis=1))
 
 
-def one_hot(columns: Ints, width: int) -> sparse.csr_array:
-    rows = np.arange(len(columns) + 1)
-    return sparse.csr_array((np.ones(len(columns)), columns, rows), shape=(len(columns), width))
-
-
 def _kinds_of_cluster(
     pattern: Ints, width: int, clusters: Ints | None, random: np.random.Generator
-) -> tuple[sparse.csr_array, Ints]:
-    """Each distinct cluster as counts of patterns, and how many clusters are like it."""
+) -> tuple[Ints, Ints, Ints]:
+    """The kind and pattern of each item in one cluster of each kind, and each kind's count."""
     cluster, count = numbered(np.arange(len(pattern)) if clusters is None else clusters)
     # A sum of random 64-bit words identifies a multiset of patterns.
     signature = np.zeros(count, dtype=np.uint64)
@@ -77,18 +73,13 @@ def _kinds_of_cluster(
     ordered = signature[order]
     starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
     counts = np.diff(starts, append=count)
-    # One cluster stands for each kind.
     kind = np.full(count, -1)
+    if len(starts) > MOST_KINDS:
+        kind[random.permutation(order)] = np.arange(count) % MOST_KINDS
+        return kind[cluster], pattern, np.ones(MOST_KINDS, dtype=np.int64)
     kind[order[starts]] = np.arange(len(starts))
     shown = np.flatnonzero(kind[cluster] >= 0)
-    contents = sparse.csr_array(
-        (np.ones(len(shown)), (kind[cluster[shown]], pattern[shown])), shape=(len(starts), width)
-    )
-    if len(starts) <= MOST_KINDS:
-        return contents, counts
-    members = random.permutation(np.repeat(np.arange(len(starts)), counts))
-    pools = one_hot(np.arange(len(members)) % MOST_KINDS, MOST_KINDS).T
-    return sparse.csr_array(pools @ contents[members]), np.ones(MOST_KINDS, dtype=np.int64)
+    return kind[cluster[shown]], pattern[shown], counts
 
 
 def encode(patterns: Sequence[Pattern]) -> tuple[Ints, list[Pattern]]:
@@ -110,5 +101,7 @@ def summarise(values: Floats, why_undefined: str) -> Estimate:
     value = float(values[0])
     if np.isnan(value):
         return undefined(why_undefined)
-    low, high = np.quantile(values[~np.isnan(values)], [0.025, 0.975])
+    # The same as np.quantile, which takes several times as long.
+    draws = np.sort(values[~np.isnan(values)])
+    low, high = np.interp(np.array([0.025, 0.975]) * (len(draws) - 1), np.arange(len(draws)), draws)
     return Estimate(value, min(float(low), value), max(float(high), value))

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from benchmark.errors import InputError, Place, quoted, raise_any
 from benchmark.formats.files import Source
-from benchmark.formats.table import is_blank
-from benchmark.formats.tables import Row, read_table
+from benchmark.formats.table import Row, is_blank
+from benchmark.formats.tables import read_table
 from benchmark.records import name_in
 from benchmark.settings_files import load_yaml
 from benchmark.text import fold

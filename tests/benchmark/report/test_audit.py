@@ -226,16 +226,14 @@ def awkward_report():
     return report_of(found, compute(found, Options(by=("condition",))))
 
 
-def test_every_chart_renders_in_every_format(awkward_report):
+def test_every_chart_renders(awkward_report):
     charts = charts_of(awkward_report)
     assert [chart.name for chart in charts] == ["rates-1", "confusion-1", "agreement", "raters-1"]
-    for chart in charts:
-        assert [chart.render(kind)[:4] for kind in ("svg", "pdf", "png")] == [
-            b"<svg",
-            b"%PDF",
-            b"\x89PNG",
-        ]
-    assert b"&amp; &lt;b&gt;" in charts[0].render("svg")
+    drawn = [chart.render("svg") for chart in charts]
+    assert [svg[:4] for svg in drawn] == [b"<svg"] * 4
+    assert b"&amp; &lt;b&gt;" in drawn[0]
+    # The other two formats are converted from that SVG.
+    assert [charts[0].render(kind)[:4] for kind in ("pdf", "png")] == [b"%PDF", b"\x89PNG"]
 
 
 def test_users_text_stays_text_in_latex(awkward_report):

@@ -35,13 +35,13 @@ def test_a_gap_that_unanswered_items_may_explain_is_not_called_close():
     )
 
 
-def test_a_group_that_nobody_checked_is_still_one_of_the_groups():
+def test_a_group_that_nobody_checked_is_not_spoken_for():
     records = [
         row
         for model, truth in (("a", 1), ("b", 1), ("c", None))
         for row in judged((10, truth, 0), model=model)
     ]
-    assert "understates harm in 2 of 3 groups" in lead(records, "model")
+    assert "understates harm in both groups that can be checked." in lead(records, "model")
 
 
 def test_an_error_that_only_the_whole_study_shows_leads_the_report():
@@ -60,6 +60,10 @@ def test_a_group_whose_value_is_a_number_is_named_with_its_field():
     records = judged((5, 1, 0), model="a", meta={"difficulty": 3})
     records += judged((5, 0, 0), model="b", meta={"difficulty": 4})
     assert "For difficulty 3 it says 0%" in lead(records, "difficulty")
+
+
+def test_a_half_is_rounded_up():
+    assert "It says 6.3%; people say 31.3%" in lead(judged((1, 1, 1), (4, 1, 0), (11, 0, 0)))
 
 
 def test_the_methods_paragraph_owns_up_to_the_answers_that_it_leaves_out():

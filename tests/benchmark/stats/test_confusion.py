@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn import metrics
+from sklearn import config_context, metrics
 from statsmodels.stats.proportion import proportion_confint
 
 from benchmark.stats.confusion import Confusion, Weights
@@ -28,6 +28,7 @@ def test_kappa_matches_published_examples(table, kappa):
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(0, 1)), min_size=4))
+@config_context(skip_parameter_validation=True)
 def test_weighted_figures_match_scikit_learn(rows):
     truth, said, stratum = np.array(rows).T
     assume(len(set(truth == 0)) == len(set(said == 0)) == 2)
@@ -50,6 +51,17 @@ def test_weighted_figures_match_scikit_learn(rows):
     ]:
         assert ours.value == pytest.approx(theirs, abs=1e-9)
         assert ours.low <= ours.value <= ours.high
+
+
+def test_a_choice_of_hundreds_of_values_has_the_same_figures():
+    random = np.random.default_rng(0)
+    truth, guess = random.integers(400, size=(2, 1000))
+    said = np.where(np.arange(1000) < 800, truth, guess)
+    table, right = Confusion(truth, said, 400), (truth == said).sum()
+    assert table.kappa().value == pytest.approx(metrics.cohen_kappa_score(truth, said))
+    assert (table.accuracy().low, table.accuracy().high) == pytest.approx(
+        proportion_confint(right, 1000, method="jeffreys"), abs=0.005
+    )
 
 
 def test_the_interval_of_recall_is_jeffreys():
