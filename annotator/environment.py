@@ -33,7 +33,7 @@ def secret_key() -> str:
     if given := os.environ.get("GOLDLABEL_SECRET_KEY"):
         return given
     # Asked for on first use, long after the settings are read.
-    return str(import_string("annotator.workflows.installation.secret")())
+    return str(import_string("annotator.workflows.operating.installation.secret")())
 
 
 def sqlite_file() -> Path:

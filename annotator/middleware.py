@@ -7,19 +7,15 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from annotator.views.access import is_htmx
+from annotator.views.inputs import is_api, is_htmx
 from annotator.workflows.jobs import is_full_disk
 
 OUTAGE = "The server cannot read or store anything just now. What you saved before is safe."
 
 
-def _is_api(request: HttpRequest) -> bool:
-    return request.path.startswith("/api/")
-
-
 class ApiMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
-        if _is_api(request):
+        if is_api(request):
             request.urlconf = "annotator.api_urls"  # type: ignore[attr-defined]
 
 
@@ -30,7 +26,7 @@ class OutageMiddleware(MiddlewareMixin):
         if not (is_full_disk(error) or isinstance(error, OperationalError | InterfaceError)):
             return None
         logging.getLogger(__name__).error("Cannot read or store: %s", " ".join(str(error).split()))
-        if _is_api(request):
+        if is_api(request):
             response: HttpResponse = JsonResponse({"detail": OUTAGE})
         elif is_htmx(request):
             response = HttpResponse(OUTAGE, "text/plain; charset=utf-8")

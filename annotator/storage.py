@@ -1,17 +1,20 @@
 """Django's file storage, in the database: hosts share nothing else, and one backup holds it all.
 
 A file is written and read a part at a time, so its size costs no memory and holds up no rater.
+Parts are compressed, since a rater's commit waits for whatever else the disk has to write.
 """
 
 import io
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
+import zstandard
 from django.apps import apps
 from django.core.files import File
-from django.core.files.storage import Storage
-from django.db import models
+from django.core.files.storage import Storage, default_storage
+from django.db import models, transaction
 from django.utils import timezone
 
 from annotator.models import FilePart, StoredFile
@@ -44,16 +47,18 @@ class _Reader(io.RawIOBase):
         if self.position >= self.size:
             return 0
         if not self.start <= self.position < self.start + len(self.part):
-            parts = self.stored.parts.filter(start__lte=self.position).order_by("-start")
-            found = parts.first()
-            if found is None or found.start + len(found.content) <= self.position:
-                raise FileNotFoundError(f"{self.stored.name} was deleted while it was being read.")
-            self.start, self.part = found.start, bytes(found.content)
+            self._load()
         offset = self.position - self.start
         piece = self.part[offset : offset + len(buffer)]
         buffer[: len(piece)] = piece
         self.position += len(piece)
         return len(piece)
+
+    def _load(self) -> None:
+        if found := self.stored.parts.filter(start__lte=self.position).order_by("-start").first():
+            self.start, self.part = found.start, zstandard.decompress(found.content)
+        if not found or self.start + len(self.part) <= self.position:
+            raise FileNotFoundError(f"{self.stored.name} was deleted while it was being read.")
 
 
 class DatabaseStorage(Storage):
@@ -66,13 +71,13 @@ class DatabaseStorage(Storage):
         return file
 
     def _save(self, name: str, content: File) -> str:  # type: ignore[type-arg]
-        self._remove_orphans()
         stored, size = StoredFile.objects.create(name=name), 0
         # An upload that is in memory comes as one chunk, whatever size is asked for.
         for chunk in content.chunks(PART_BYTES):
             data = chunk.encode() if isinstance(chunk, str) else chunk
             for at in range(0, len(data), PART_BYTES):
-                stored.parts.create(start=size + at, content=data[at : at + PART_BYTES])
+                packed = zstandard.compress(data[at : at + PART_BYTES], level=1)
+                stored.parts.create(start=size + at, content=packed)
             size += len(data)
         stored.size = size
         stored.save(update_fields=["size"])
@@ -97,12 +102,13 @@ class DatabaseStorage(Storage):
             raise FileNotFoundError(name)
         return stored
 
-    def _remove_orphans(self) -> None:
-        orphans = StoredFile.objects.filter(created__lt=timezone.now() - ORPHANED_AFTER)
-        for field in file_fields():
-            orphans = orphans.exclude(name__in=field.model._base_manager.values(field.name))
-        for name in list(orphans.values_list("name", flat=True)):
-            self.delete(name)
+
+def remove_orphans() -> None:
+    orphans = StoredFile.objects.filter(created__lt=timezone.now() - ORPHANED_AFTER)
+    for field in file_fields():
+        orphans = orphans.exclude(name__in=field.model._base_manager.values(field.name))
+    for name in list(orphans.values_list("name", flat=True)):
+        default_storage.delete(name)
 
 
 def file_fields() -> Iterator[models.FileField]:
@@ -111,7 +117,10 @@ def file_fields() -> Iterator[models.FileField]:
 
 
 def delete_files(instance: models.Model, **_: object) -> None:
-    """A row's files go with it, so that a deleted study leaves no text behind."""
+    """A row's files follow it, so that a deleted study leaves no text behind.
+
+    They wait for the commit: in the row's transaction, a large one would hold up every rater.
+    """
     for field in instance._meta.fields:
         if isinstance(field, models.FileField):
-            getattr(instance, field.name).delete(save=False)
+            transaction.on_commit(partial(getattr(instance, field.name).delete, save=False))

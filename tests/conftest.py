@@ -1,13 +1,22 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
+from django.db.models.signals import post_migrate
 from hypothesis import settings
 
 from tests.support.installation import Installation, postgres_database, postgres_url
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    # Every library is loaded by now, and each collection of garbage would walk through them all.
+    gc.freeze()
+    # Goldlabel migrates without this signal. Here it would make permissions after every test.
+    post_migrate.receivers.clear()
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ os.environ["GOLDLABEL_HOME"] = tempfile.mkdtemp(prefix="goldlabel-tests-")
 atexit.register(shutil.rmtree, os.environ["GOLDLABEL_HOME"], ignore_errors=True)
 if os.environ.get("GOLDLABEL_TEST_DATABASE") == "postgresql":
     os.environ["GOLDLABEL_DATABASE_URL"] = os.environ["GOLDLABEL_TEST_POSTGRES"]
+# The tests run side by side, and idle threads of BLAS would spin on the same cores.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # Playwright runs an event loop in the test's thread, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from annotator.models import Rater
-from annotator.workflows import people, tokens
+from annotator.workflows.access import people, tokens
 
 # The largest number that both databases take for a row's id.
 LAST_ID = 2**63 - 1

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from annotator.api import jobs
 from annotator.api.access import researcher, unarchived
 from annotator.api.shapes import answers
-from annotator.workflows import uploads
-from annotator.workflows.import_jobs import enqueue_import
+from annotator.workflows.imports import uploads
+from annotator.workflows.imports.import_jobs import enqueue_import
 from benchmark.errors import quoted, raise_any
 from benchmark.formats.mapping import TableMapping
 from benchmark.merging import Repeats

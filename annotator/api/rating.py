@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, StrictInt
 from annotator.api.access import RowId, caller, member, unarchived
 from annotator.api.shapes import Body, answers
 from annotator.models import Assignment, Rater
-from annotator.workflows import rating
-from annotator.workflows.queue import Nothing, next_assignment
+from annotator.workflows.desk import rating
+from annotator.workflows.desk.queue import Nothing, next_assignment
 from benchmark.scheme import Answer, Scheme
 
 router = Router(tags=["Rating"])

@@ -12,7 +12,7 @@ from annotator.api import jobs
 from annotator.api.access import RowId, researcher
 from annotator.api.shapes import Body, Page, Paging, answers, page_of
 from annotator.models import Release
-from annotator.workflows import releases
+from annotator.workflows.exports import releases
 from benchmark.release.manifest import Terms
 
 router = Router(tags=["Releases"])

@@ -11,9 +11,12 @@ from annotator.api import jobs
 from annotator.api.access import researcher
 from annotator.api.shapes import Page, Paging, answers, page_of
 from annotator.models import Study
-from annotator.workflows import releases, report_jobs, reports
-from annotator.workflows.results import NotReadyError
-from annotator.workflows.stored import Snapshot, dataset_of, is_large
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.exports import releases
+from annotator.workflows.large import is_large
+from annotator.workflows.reporting import report_jobs, reports
+from annotator.workflows.reporting.results import NotReadyError
+from annotator.workflows.snapshots import Snapshot
 from benchmark.counted_gold import with_counted_gold
 from benchmark.errors import InputError
 from benchmark.figures.figure import Figure, Figures

@@ -12,7 +12,7 @@ from annotator.api import jobs
 from annotator.api.access import RowId, researcher, unarchived
 from annotator.api.shapes import Body, Page, Paging, answers, page_of
 from annotator.models import Job, Round
-from annotator.workflows import draw_jobs, drawing, rounds
+from annotator.workflows.draws import draw_jobs, drawing, rounds
 from benchmark.records import LARGEST_NUMBER
 
 router = Router(tags=["Rounds"])

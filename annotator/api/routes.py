@@ -14,7 +14,7 @@ from ninja.operation import Operation
 
 from annotator.api import imports, jobs, rating, releases, results, rounds, studies, tokens
 from annotator.api.access import Bearer
-from annotator.workflows.rating import SeatTakenError
+from annotator.workflows.desk.rating import SeatTakenError
 from benchmark import __version__
 from benchmark.errors import InputError
 

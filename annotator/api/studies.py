@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 from annotator.api.access import caller, member, researcher, unarchived
 from annotator.api.shapes import Body, Page, Paging, answers, page_of
 from annotator.models import Role, Study
-from annotator.workflows import activity, people, studies
+from annotator.workflows import activity, studies
+from annotator.workflows.access import people
 from benchmark.errors import InputError, quoted
 from benchmark.scheme_files import SchemeFile, find_scheme, parse_scheme, shipped_schemes
 from benchmark.text import is_storable, to_json

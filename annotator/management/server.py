@@ -57,7 +57,7 @@ def run(
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    from annotator.workflows import installation
+    from annotator.workflows.operating import installation
 
     allowed = "*" if host in EVERY_INTERFACE and not settings.PUBLIC_URL else host
     allowed = f"[{allowed}]" if ":" in allowed else allowed

@@ -14,7 +14,8 @@ from typing import NoReturn
 from django.db import Error, connection
 
 from annotator.models import Job
-from annotator.workflows import installation, jobs
+from annotator.workflows import jobs
+from annotator.workflows.operating import installation
 
 MOST_AT_ONCE = 3
 POLL_SECONDS = 0.3

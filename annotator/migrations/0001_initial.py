@@ -113,22 +113,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Result",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=64)),
-                ("frame", models.CharField(max_length=64)),
-                ("stamp", models.TextField()),
-                ("size", models.BigIntegerField(null=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="StoredFile",
             fields=[
                 (
@@ -336,26 +320,6 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="ResultPart",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("content", models.BinaryField()),
-                (
-                    "result",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="parts",
-                        to="annotator.result",
-                    ),
-                ),
-            ],
-        ),
         migrations.AddField(
             model_name="round",
             name="study",
@@ -365,15 +329,30 @@ class Migration(migrations.Migration):
                 to="annotator.study",
             ),
         ),
-        migrations.AddField(
-            model_name="result",
-            name="study",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="results",
-                to="annotator.study",
-            ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("frame", models.CharField(max_length=64)),
+                ("stamp", models.TextField()),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Release",
@@ -384,7 +363,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("file", models.FileField(upload_to=annotator.models.files._unguessable)),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
                 ("items", models.PositiveIntegerField()),
                 ("items_with_gold", models.PositiveIntegerField()),
                 ("size", models.PositiveBigIntegerField()),
@@ -477,7 +456,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.TextField()),
-                ("file", models.FileField(upload_to=annotator.models.files._unguessable)),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
                 ("summary", models.TextField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
@@ -889,7 +868,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.TextField()),
-                ("file", models.FileField(upload_to=annotator.models.files._unguessable)),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",

@@ -7,7 +7,7 @@ from annotator.models.installation import FilePart, Installation, StoredFile
 from annotator.models.jobs import Job, ModelAddress, PaidCall
 from annotator.models.people import Rater, Role
 from annotator.models.queue import Assignment, Cursor, Entry, Population, Round
-from annotator.models.results import Result, ResultPart
+from annotator.models.results import Result
 from annotator.models.studies import Batch, SchemeVersion, Study
 from annotator.models.team import (
     Activity,
@@ -18,7 +18,14 @@ from annotator.models.team import (
     KnownItem,
     Submission,
 )
-from annotator.models.transcripts import WHOLE, Exposure, Rating, Transcript
+from annotator.models.transcripts import (
+    WHOLE,
+    Exposure,
+    Rating,
+    Transcript,
+    record_turn,
+    stored_turn,
+)
 
 __all__ = [
     "WHOLE",
@@ -46,7 +53,6 @@ __all__ = [
     "Rating",
     "Release",
     "Result",
-    "ResultPart",
     "Role",
     "Round",
     "SchemeVersion",
@@ -56,4 +62,6 @@ __all__ = [
     "Token",
     "Transcript",
     "Upload",
+    "record_turn",
+    "stored_turn",
 ]

@@ -1,27 +1,31 @@
 """Files that pass through the browser. Their bytes are in Django's default storage."""
 
+from datetime import timedelta
+
 from django.db import models
 
 from annotator.models.studies import Study, new_uid
 from benchmark.release.manifest import Terms
 
 
-def _unguessable(instance: models.Model, filename: str) -> str:
+def unguessable_name(instance: models.Model, filename: str) -> str:
     return f"{instance._meta.model_name}s/{new_uid()}"
 
 
 class Upload(models.Model):
     """A file that waits for its import to be confirmed."""
 
+    KEPT_FOR = timedelta(days=1)
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="uploads")
     name = models.TextField()
-    file = models.FileField(upload_to=_unguessable)
+    file = models.FileField(upload_to=unguessable_name)
     created = models.DateTimeField(auto_now_add=True)
 
 
 class Release(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="releases")
-    file = models.FileField(upload_to=_unguessable)
+    file = models.FileField(upload_to=unguessable_name)
     items = models.PositiveIntegerField()
     items_with_gold = models.PositiveIntegerField()
     size = models.PositiveBigIntegerField()
@@ -42,6 +46,6 @@ class GoldCopy(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="copies")
     name = models.TextField()
-    file = models.FileField(upload_to=_unguessable)
+    file = models.FileField(upload_to=unguessable_name)
     summary = models.TextField()
     created = models.DateTimeField(auto_now_add=True)

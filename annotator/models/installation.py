@@ -25,6 +25,7 @@ class StoredFile(models.Model):
 class FilePart(models.Model):
     file = models.ForeignKey(StoredFile, models.CASCADE, related_name="parts", db_index=False)
     start = models.BigIntegerField()
+    # Compressed with Zstandard.
     content = models.BinaryField()
 
     class Meta:

@@ -25,6 +25,7 @@ class Round(models.Model):
     SIDE = {"practice": -1, "test": -2, "check": -3, "repeat": -4}
     # Those whose ratings make blind gold.
     BLIND = ("audit", "rerating")
+    TRAINING = ("practice", "test")
     # The columns that are those of `RoundDesign`, unchanged.
     OF_THE_DESIGN = (
         *("number", "uid", "raters", "seed", "purpose", "size", "per"),
@@ -66,7 +67,7 @@ class Round(models.Model):
 
     @property
     def is_training(self) -> bool:
-        return self.purpose in ("practice", "test")
+        return self.purpose in self.TRAINING
 
     @property
     def hold(self) -> timedelta:

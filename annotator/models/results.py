@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from annotator.models.files import unguessable_name
 from annotator.models.studies import Study
 
 
@@ -12,16 +13,8 @@ class Result(models.Model):
     frame = models.CharField(max_length=64)
     # Which ratings it has seen, as JSON.
     stamp = models.TextField()
-    # Null until all of its parts are written.
-    size = models.BigIntegerField(null=True)
+    file = models.FileField(upload_to=unguessable_name)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         indexes = [models.Index(fields=["study", "name"], name="result_name")]
-
-
-class ResultPart(models.Model):
-    """Small enough that writing one holds no rater up."""
-
-    result = models.ForeignKey(Result, models.CASCADE, related_name="parts")
-    content = models.BinaryField()

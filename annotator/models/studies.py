@@ -43,6 +43,11 @@ class Study(models.Model):
         return Analysis.model_validate(json.loads(self.analysis_json))
 
     @property
+    def settles_splits(self) -> bool:
+        """Whether adjudicators get disagreements that have a majority, and not only ties."""
+        return self.adjudicate == self.Adjudicate.DISAGREEMENTS
+
+    @property
     def arrangements(self) -> Arrangements:
         return parse_arrangements(self.arrangements_json)
 

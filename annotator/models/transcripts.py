@@ -22,6 +22,14 @@ PROMPT_ID_START = models.Func(
 )
 
 
+def stored_turn(turn: int | None) -> int:
+    return WHOLE if turn is None else turn
+
+
+def record_turn(stored: int) -> int | None:
+    return None if stored == WHOLE else stored
+
+
 class Transcript(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="transcripts")
     batch = models.ForeignKey(Batch, models.CASCADE)

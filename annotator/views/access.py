@@ -1,30 +1,23 @@
-"""Who may open a page, and how every page is rendered."""
+"""Who may open a page."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
-from django.template.loader import render_to_string
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from annotator.models import Rater
-from annotator.workflows.people import member_of
-from annotator.workflows.standing import owes_consent
-from benchmark.text import printable
+from annotator.views.inputs import is_htmx
+from annotator.views.responses import go_to, in_words, page
+from annotator.workflows.access.people import member_of
+from annotator.workflows.desk.standing import owes_consent
 
 View = Callable[..., HttpResponseBase]
-
-
-def is_htmx(request: HttpRequest) -> bool:
-    return request.headers.get("HX-Request") == "true"
 
 
 def user_view(*methods: str) -> Callable[[View], View]:
@@ -77,43 +70,8 @@ def member_view(
     return decorate
 
 
-def page(
-    request: HttpRequest,
-    template: str,
-    me: Rater | None = None,
-    *,
-    status: int = 200,
-    **context: Any,
-) -> HttpResponse:
-    context |= {"me": me, "study": me and me.study}
-    return HttpResponse(printable(render_to_string(template, context, request)), status=status)
-
-
 def _archived(request: HttpRequest, me: Rater) -> HttpResponse:
     title, advice = "This study is archived", "Nothing in it changes until a researcher reopens it."
     if is_htmx(request):
         return in_words(f"{title}. {advice}", 422)
     return page(request, "refusal.html", me, status=409, title=title, advice=advice)
-
-
-def in_words(text: object, status: int) -> HttpResponse:
-    """For a page's script to show."""
-    return HttpResponse(printable(str(text)), "text/plain; charset=utf-8", status)
-
-
-def go_to(
-    me: Rater, route: str, *arguments: object, request: HttpRequest | None = None
-) -> HttpResponse:
-    """Given the request, it makes htmx leave the page too, and not swap the new one in."""
-    address = reverse(route, args=[me.study.name, *arguments])
-    if request and is_htmx(request):
-        return HttpResponse(status=204, headers={"HX-Redirect": address})
-    return redirect(address)
-
-
-def public_address(request: HttpRequest, path: str) -> str:
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
-
-
-def whole_number(text: str | None) -> int | None:
-    return int(text) if text and text.isdecimal() and len(text) < 10 else None

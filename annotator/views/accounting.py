@@ -3,13 +3,13 @@
 import io
 
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Rater, Role
-from annotator.views.access import member_view, page
-from annotator.views.downloads import attachment
-from annotator.workflows.payment import COLUMNS, timesheet
+from annotator.views.access import member_view
+from annotator.views.inputs import paged
+from annotator.views.responses import attachment, page
+from annotator.workflows.team.payment import COLUMNS, timesheet
 from benchmark.spreadsheet import write_rows
 
 
@@ -39,5 +39,5 @@ def log(request: HttpRequest, me: Rater) -> HttpResponse:
         request,
         "team/activity.html",
         me,
-        listing=Paginator(lines, 100).get_page(request.GET.get("page")),
+        listing=paged(request, lines, 100),
     )

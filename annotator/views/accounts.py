@@ -14,11 +14,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
 from annotator.views import own_account
-from annotator.views.access import page
-from annotator.views.errors import refusal
 from annotator.views.own_account import PASSWORD_RULE, explained
-from annotator.workflows import accounts, tokens
-from annotator.workflows.tokens import Purpose
+from annotator.views.responses import page, refusal
+from annotator.workflows.access import accounts, tokens
+from annotator.workflows.access.tokens import Purpose
 
 
 class NewAccountForm(UserCreationForm):  # type: ignore[type-arg]

@@ -10,7 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotator.models import ModelAddress
-from annotator.views.access import page, user_view, whole_number
+from annotator.views.access import user_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import page
 from benchmark.errors import InputError
 from benchmark.harness.endpoint import check_address
 

@@ -7,16 +7,18 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from annotator.models import Rater, Role
-from annotator.views.access import go_to, in_words, is_htmx, member_view, whole_number
+from annotator.views.access import member_view
 from annotator.views.conversation import bubbles
 from annotator.views.desk import desk
+from annotator.views.inputs import is_htmx, whole_number
 from annotator.views.questions import Question, prepared, read_answers, single_question
+from annotator.views.responses import go_to, in_words
 from annotator.views.said import quoted_words
 from annotator.views.said import said as words_for
 from annotator.views.waiting import may_wait
-from annotator.workflows import adjudication
-from annotator.workflows.adjudication import Case
-from annotator.workflows.standing import barred
+from annotator.workflows.desk import adjudication
+from annotator.workflows.desk.adjudication import Case
+from annotator.workflows.desk.standing import barred
 from benchmark.errors import InputError
 from benchmark.messages import blind_view
 from benchmark.records import latest

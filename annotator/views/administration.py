@@ -3,15 +3,16 @@
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotator.models import Rater
-from annotator.views.access import page, public_address, user_view, whole_number
-from annotator.workflows import accounts, tokens
+from annotator.views.access import user_view
+from annotator.views.inputs import paged, whole_number
+from annotator.views.responses import page, public_address
+from annotator.workflows.access import accounts, tokens
 from benchmark.errors import InputError
 from benchmark.text import printable
 
@@ -56,7 +57,7 @@ def _listing(request: HttpRequest, secret: str = "", chosen: User | None = None)
         .prefetch_related(Prefetch("raters", places))
         .order_by(Lower("username"))
     )
-    listing = Paginator(found, 50).get_page(request.GET.get("page"))
+    listing = paged(request, found, 50)
     return page(
         request, "accounts/accounts.html", listing=listing, q=sought, secret=secret, chosen=chosen
     )

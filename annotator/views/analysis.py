@@ -8,11 +8,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Rater, Role, Study
-from annotator.views.access import go_to, member_view, page, whole_number
+from annotator.views.access import member_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import go_to, page
 from annotator.views.rounds import group_choices
 from annotator.views.waiting import may_wait
-from annotator.workflows import analysis as workflow
-from annotator.workflows.catalogs import catalog_of
+from annotator.workflows.reporting import analysis as workflow
+from annotator.workflows.reporting.catalogs import catalog_of
 from benchmark.analysis import Comparison, Rules
 from benchmark.errors import InputError
 

@@ -5,12 +5,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Consent, Rater, Role
-from annotator.views.access import go_to, member_view, page
-from annotator.workflows import activity, care, consent
+from annotator.views.access import member_view
+from annotator.views.inputs import paged
+from annotator.views.responses import go_to, page
+from annotator.workflows import activity
+from annotator.workflows.team import care, consent
 from benchmark.errors import InputError
 
 
@@ -117,7 +119,7 @@ def joining(request: HttpRequest, me: Rater) -> HttpResponse:
         words=words,
         crowd=crowd,
         texts=me.study.consent_texts.order_by("-number"),
-        listing=Paginator(answers.order_by("-pk"), 50).get_page(request.GET.get("page")),
+        listing=paged(request, answers.order_by("-pk"), 50),
     )
 
 

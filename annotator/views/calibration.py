@@ -9,14 +9,16 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotator.models import WHOLE, Entry, KnownItem, Rater, Role, Round
-from annotator.views.access import go_to, member_view, page
+from annotator.models import Entry, KnownItem, Rater, Role, Round, stored_turn
+from annotator.views.access import member_view
 from annotator.views.conversation import blind_bubbles, opening
 from annotator.views.known_items import open_questions, shown
 from annotator.views.questions import read_answers
+from annotator.views.responses import go_to, page
 from annotator.views.said import quoted_words
-from annotator.workflows import calibration, known_items, marking
-from annotator.workflows.stored import Snapshot
+from annotator.workflows.draws import calibration
+from annotator.workflows.snapshots import Snapshot
+from annotator.workflows.team import known_items, marking
 from benchmark.answers import Reading
 from benchmark.errors import InputError
 from benchmark.records import Rating, latest
@@ -39,7 +41,7 @@ def _ratings(me: Rater, drawn: Round) -> dict[tuple[int, int], list[Rating]]:
     for pk, record in Snapshot(me.study).records(Q(pk__in=drawn.entries.values("transcript"))):
         for rating in latest([x for x in record.ratings if x.round == drawn.number]):
             if rating.status == "rated":
-                found[pk, WHOLE if rating.turn is None else rating.turn].append(rating)
+                found[pk, stored_turn(rating.turn)].append(rating)
     return found
 
 

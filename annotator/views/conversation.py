@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from annotator.models import WHOLE, Transcript
+from annotator.models import Transcript, record_turn
 from benchmark.messages import reply_index
 from benchmark.scheme import Scheme
 
@@ -19,7 +19,7 @@ def bubbles(
 def blind_bubbles(scheme: Scheme, transcript: Transcript, turn: int) -> list[dict[str, Any]]:
     """What a rater is shown of the item at a stored turn."""
     view = transcript.blind(scheme)
-    position = None if turn == WHOLE else view.position(turn)
+    position = view.position(record_turn(turn))
     return bubbles(view.up_to(scheme, position), scheme.unit, position)
 
 

@@ -5,8 +5,9 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Rater
-from annotator.views.access import is_htmx, page
+from annotator.views.inputs import is_htmx
 from annotator.views.known_items import examples
+from annotator.views.responses import page
 
 
 def desk(request: HttpRequest, me: Rater, template: str, **context: Any) -> HttpResponse:

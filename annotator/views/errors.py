@@ -1,13 +1,10 @@
 """Pages that say why a request was refused."""
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from annotator.views.access import page
-
-
-def refusal(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
-    return page(request, "refusal.html", status=status, title=title, advice=advice)
+from annotator.views.inputs import is_api
+from annotator.views.responses import refusal
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -16,6 +13,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_api(request):
+        return JsonResponse({"detail": "The API has no such route."}, status=404)
     advice = "Either there is no such page, or it belongs to a study that you have not joined."
     return refusal(request, 404, "Nothing here", advice)
 

@@ -5,7 +5,7 @@ from typing import Any
 from annotator.models import KnownItem, Rater, Rating
 from annotator.views.known_items import shown
 from annotator.views.said import said
-from annotator.workflows import marking
+from annotator.workflows.team import marking
 
 
 def feedback(me: Rater, known: KnownItem, given: Rating) -> dict[str, Any]:

@@ -11,13 +11,16 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Rater, Role, Upload
-from annotator.views.access import go_to, is_htmx, member_view, page, whole_number
+from annotator.views.access import member_view
+from annotator.views.inputs import is_htmx, whole_number
 from annotator.views.mapping_form import MappingForm
+from annotator.views.responses import go_to, page
 from annotator.views.said import rating_rows
-from annotator.workflows import import_jobs, jobs, uploads
-from annotator.workflows.import_plan import Plan
-from annotator.workflows.import_studies import is_undecided
-from annotator.workflows.importing import description_of, import_into
+from annotator.workflows import jobs
+from annotator.workflows.imports import import_jobs, uploads
+from annotator.workflows.imports.importing import description_of, import_into
+from annotator.workflows.imports.plan import Plan
+from annotator.workflows.imports.studies import is_undecided
 from benchmark.answers import Codebook
 from benchmark.errors import InputError
 from benchmark.formats.drafting import draft_from

@@ -1,14 +1,16 @@
 """Raters' flags and questions."""
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Inquiry, Rater, Role
-from annotator.views.access import go_to, in_words, member_view, page, whole_number
+from annotator.views.access import member_view
 from annotator.views.conversation import blind_bubbles
-from annotator.workflows import inquiries, rating
+from annotator.views.inputs import paged, whole_number
+from annotator.views.responses import go_to, in_words, page
+from annotator.workflows.desk import rating
+from annotator.workflows.team import inquiries
 from benchmark.errors import InputError
 
 LONGEST = 10_000
@@ -31,7 +33,7 @@ def ask(request: HttpRequest, me: Rater, pk: int) -> HttpResponse:
 def _listed(
     request: HttpRequest, me: Rater, template: str, found: QuerySet[Inquiry]
 ) -> HttpResponse:
-    listing = Paginator(found, 20).get_page(request.GET.get("page"))
+    listing = paged(request, found, 20)
     rows = [(x, blind_bubbles(me.study.scheme, x.transcript, x.turn)) for x in listing]
     return page(request, template, me, listing=listing, rows=rows)
 

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotator.models import WHOLE, Rater, Role
-from annotator.views.access import member_view, page, whole_number
+from annotator.models import Rater, Role, stored_turn
+from annotator.views.access import member_view
 from annotator.views.adjudication import address
 from annotator.views.conversation import bubbles, opening
+from annotator.views.inputs import paged, whole_number
 from annotator.views.item_filters import filters_for
+from annotator.views.responses import page
 from annotator.views.said import rating_rows, said
 from annotator.views.waiting import may_wait
-from annotator.workflows import adjudication, blinding, search
-from annotator.workflows.catalogs import catalog_of
-from annotator.workflows.stored import Snapshot
+from annotator.workflows.desk import adjudication
+from annotator.workflows.reporting import blinding, search
+from annotator.workflows.reporting.catalogs import catalog_of
+from annotator.workflows.snapshots import Snapshot
 from benchmark.items import STATES, Item, items_of
 from benchmark.messages import Message, item_turns, plain
 from benchmark.scheme import Scheme
@@ -37,7 +39,7 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
         return redirect(request.get_full_path())
     study, words = me.study, request.GET.get("q", "")
     catalog, selection = catalog_of(study), Selection.from_query(request.GET.dict())
-    veil, found = blinding.Veil(me, catalog), search.selected(study, catalog, selection)
+    hidden, found = blinding.Hidden(me, catalog), search.selected(study, catalog, selection)
     after = whole_number(request.GET.get("after")) if words else None
     # Where a filter can single an item out, even the number of hidden matches is an answer.
     narrow = selection.tells_of_answers and bool(
@@ -46,11 +48,11 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
     left_out = 0
     if selection.tells_of_answers:
         # To be listed under such a filter would give an item's answer away.
-        left_out = 0 if narrow else int((found & veil.open).sum())
-        found &= ~(veil.open | veil.sealed)
+        left_out = 0 if narrow else int((found & hidden.open).sum())
+        found &= ~(hidden.open | hidden.sealed)
     found &= catalog.ids > (after or 0)
     found, stopped_at = search.containing(catalog, found, words, search.MOST_READ)
-    listing = Paginator(found.nonzero()[0], PAGE_SIZE).get_page(request.GET.get("page"))
+    listing = paged(request, found.nonzero()[0], PAGE_SIZE)
     judge = selection.judge if selection.judge in catalog.judges else next(iter(catalog.judges), "")
     rows: list[dict[str, Any]] = []
     for item, reason in _read(me, catalog, list(listing)):
@@ -63,11 +65,11 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
                 "state": STATES[item.state],
                 "prompt": opening(shown),
                 "reply": next((x["content"] for x in shown if x["rated"]), ""),
-                "veil": reason,
+                "hidden": reason,
             }
             | ({} if reason else _answers(study.scheme, item, judge, selection.label))
         )
-    blinding.expose(me, [x["key"] for x in rows if x["item"].judges and not x["veil"]])
+    blinding.expose(me, [x["key"] for x in rows if x["item"].judges and not x["hidden"]])
     return page(
         request,
         "items/browse.html",
@@ -75,7 +77,7 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
         rows=rows,
         listing=listing,
         total=listing.paginator.count + left_out,
-        open_items=left_out + int((found & veil.open).sum()),
+        open_items=left_out + int((found & hidden.open).sum()),
         stopped_at=stopped_at,
         after=after,
         narrow=narrow and me.stays_blind,
@@ -89,14 +91,14 @@ def browse(request: HttpRequest, me: Rater) -> HttpResponse:
 
 
 def _read(me: Rater, catalog: "Catalog", rows: list[int]) -> list[tuple[Item, str]]:
-    """These items as they are now, each with the reason for its veil."""
+    """These items as they are now, each with the reason why its answers are hidden."""
     wanted = set(zip(catalog.ids[rows].tolist(), catalog.turns[rows].tolist(), strict=True))
     records = list(Snapshot(me.study).records(Q(pk__in=[pk for pk, _ in wanted]), text=True))
     items = [(pk, item) for pk, record in records for item in items_of(me.study.codebook, record)]
     return [
         (item, reason)
-        for (pk, item), reason in zip(items, blinding.veils_over(me, records), strict=True)
-        if (pk, WHOLE if item.turn is None else item.turn) in wanted
+        for (pk, item), reason in zip(items, blinding.why_hidden(me, records), strict=True)
+        if (pk, stored_turn(item.turn)) in wanted
     ]
 
 
@@ -119,7 +121,7 @@ def detail(request: HttpRequest, me: Rater, key: str) -> HttpResponse:
         raise Http404
     record = found[1]
     items = items_of(study.codebook, record)
-    reason = max(blinding.veils_over(me, [found]), default="")
+    reason = max(blinding.why_hidden(me, [found]), default="")
     if request.method == "POST":
         if reason != blinding.SEALED:
             blinding.expose(me, [key])
@@ -132,11 +134,11 @@ def detail(request: HttpRequest, me: Rater, key: str) -> HttpResponse:
         me,
         record=record,
         key=key,
-        veil=reason,
+        hidden=reason,
         bubbles=bubbles(list(map(plain, record.messages)), study.scheme.unit, None),
         blocked=[] if reason else _blocked(record.messages),
         numbered=study.scheme.unit == "turn",
-        items=[_gold(me, key, item, veiled=bool(reason)) for item in items],
+        items=[_gold(me, key, item, hidden=bool(reason)) for item in items],
         ratings=[] if reason else rating_rows(study.codebook, record),
     )
 
@@ -151,9 +153,9 @@ def _blocked(messages: Sequence[Message]) -> list[dict[str, Any]]:
     ]
 
 
-def _gold(me: Rater, key: str, item: Item, *, veiled: bool) -> dict[str, Any]:
+def _gold(me: Rater, key: str, item: Item, *, hidden: bool) -> dict[str, Any]:
     case = adjudication.case_for(me, key, item)
-    may_correct = not veiled and adjudication.case_for(me, key, item, correcting=True)
+    may_correct = not hidden and adjudication.case_for(me, key, item, correcting=True)
     corrections = item.corrections
     return {
         "turn": item.turn,
@@ -168,7 +170,7 @@ def _gold(me: Rater, key: str, item: Item, *, veiled: bool) -> dict[str, Any]:
                 "corrected": label.name in corrections
                 and label.show(corrections[label.name].value),
             }
-            for label in me.study.scheme.measured * (not veiled)
+            for label in me.study.scheme.measured * (not hidden)
             if (gold := item.gold.get(label.name)) or label.name in (*item.blind.tied, *corrections)
         ],
         "settle": address(me, key, item.reply) if case and not case.corrects else "",

@@ -4,7 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Rater, Role
-from annotator.views.access import go_to, is_htmx, member_view, page
+from annotator.views.access import member_view
+from annotator.views.inputs import is_htmx
+from annotator.views.responses import go_to, page
 from annotator.workflows import jobs
 
 

@@ -7,11 +7,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from annotator.models import Rater, Role, Token
-from annotator.views.access import go_to, member_view, page
+from annotator.views.access import member_view
 from annotator.views.accounts import NewAccountForm
-from annotator.views.errors import refusal
-from annotator.workflows import activity, consent, prolific, tokens
-from annotator.workflows.standing import Stop
+from annotator.views.responses import go_to, page, refusal
+from annotator.workflows import activity
+from annotator.workflows.access import tokens
+from annotator.workflows.desk.standing import Stop
+from annotator.workflows.team import consent, prolific
 from benchmark.errors import InputError
 
 

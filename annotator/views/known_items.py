@@ -9,13 +9,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import KnownItem, Rater, Role
-from annotator.views.access import go_to, member_view, page, whole_number
+from annotator.views.access import member_view
 from annotator.views.arrangements import optional_number, save_arrangements
 from annotator.views.conversation import blind_bubbles, opening
+from annotator.views.inputs import whole_number
 from annotator.views.questions import Question, rating_questions, read_answers
+from annotator.views.responses import go_to, page
 from annotator.views.said import said
-from annotator.workflows import known_items, marking
-from annotator.workflows.stored import Snapshot
+from annotator.workflows.snapshots import Snapshot
+from annotator.workflows.team import known_items, marking
 from benchmark.answers import Reading
 from benchmark.errors import InputError
 from benchmark.scheme import Scheme

@@ -7,9 +7,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Job, ModelAddress, Rater, Role
-from annotator.views.access import go_to, member_view, page
-from annotator.workflows import jobs, uploads
-from annotator.workflows.importing import import_into
+from annotator.views.access import member_view
+from annotator.views.responses import go_to, page
+from annotator.workflows import jobs
+from annotator.workflows.imports import uploads
+from annotator.workflows.imports.importing import import_into
 from benchmark.errors import InputError
 from benchmark.harness.judge import Judge
 from benchmark.harness.judge_prompt import system_prompt
@@ -117,7 +119,7 @@ def models(request: HttpRequest, me: Rater) -> HttpResponse:
             started = jobs.enqueue(study, "baseline", "Train the baseline", context=context)
             return go_to(me, "job", started.pk)
         if action == "samples" and samples:
-            plan = import_into(study.name, [samples_of(samples)])
+            plan = import_into(study.name, [samples_of(samples)], who=me)
             messages.success(request, f"Imported the samples: {plan.summary}.")
             return go_to(me, "study")
     except InputError as error:

@@ -11,8 +11,10 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotator.views.access import page, user_view, whole_number
-from annotator.workflows import accounts, tokens
+from annotator.views.access import user_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import page
+from annotator.workflows.access import accounts, tokens
 
 PASSWORD_RULE = "At least 8 characters, and not a common one."  # noqa: S105
 
@@ -61,6 +63,8 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
     email_form = EmailForm(
         user, request.POST if action == "email" else None, knows_password=knows_password
     )
+    for field in form.fields.values():
+        field.widget.attrs.pop("autofocus", None)
     mine = tokens.live(tokens.Purpose.API).filter(user=user)
     if form.is_valid():
         update_session_auth_hash(request, form.save())

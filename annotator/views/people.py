@@ -7,9 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotator.models import Rater, Role
-from annotator.views.access import go_to, member_view, page, public_address, whole_number
-from annotator.workflows import activity, erasure, oversight, prolific, quality, tokens
-from annotator.workflows import people as workflow
+from annotator.views.access import member_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import go_to, page, public_address
+from annotator.workflows import activity
+from annotator.workflows.access import people as workflow
+from annotator.workflows.access import tokens
+from annotator.workflows.team import erasure, oversight, prolific, quality
 from benchmark.errors import InputError
 from benchmark.records import PEOPLE
 from benchmark.text import counted

@@ -6,12 +6,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Rater, Role
-from annotator.views.access import member_view, page, whole_number
-from annotator.views.errors import refusal
+from annotator.views.access import member_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import page, refusal
 from annotator.views.waiting import may_wait
-from annotator.workflows.catalogs import catalog_of
-from annotator.workflows.drawing import DEFAULT_RATERS
-from annotator.workflows.reports import inline
+from annotator.workflows.draws.drawing import DEFAULT_RATERS
+from annotator.workflows.reporting.catalogs import catalog_of
+from annotator.workflows.reporting.reports import inline
 from benchmark.figures.wording import percent, subjects
 
 
@@ -32,7 +33,7 @@ class PlanForm(forms.Form):
 @may_wait
 def plan(request: HttpRequest, me: Rater) -> HttpResponse:
     # Imported late: numpy and scipy would add to the start of every server.
-    from annotator.workflows.planning import audits_of
+    from annotator.workflows.draws.planning import audits_of
     from benchmark.report.plan import Plan
 
     catalog = catalog_of(me.study)
@@ -48,6 +49,9 @@ def plan(request: HttpRequest, me: Rater) -> HttpResponse:
     usual = {"margin": 5, "hours": 4, "raters": DEFAULT_RATERS, "seconds": 45}
     known = {"right": round(100 * basis.right, 1), "missed": round(100 * basis.missed, 1)}
     form = PlanForm(usual | known | request.GET.dict())
+    if not judge:
+        form.fields["right"].widget = forms.HiddenInput()
+        form.fields["missed"].label = "% of the items that people would flag"
     context: dict[str, Any] = {}
     if form.is_valid():
         asked = form.cleaned_data

@@ -1,29 +1,33 @@
 """The rating page. One request stores a rating and brings the next item."""
 
+from functools import lru_cache
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from annotator.models import Assignment, Rater, Role, Study
-from annotator.views.access import go_to, in_words, is_htmx, member_view, page, whole_number
+from annotator.models import Assignment, Rater, Role
+from annotator.views.access import member_view
 from annotator.views.conversation import bubbles, opening
 from annotator.views.desk import desk
 from annotator.views.feedback import feedback
+from annotator.views.inputs import is_htmx, paged, whole_number
 from annotator.views.questions import questions_html, rating_questions, read_answers, read_quotes
-from annotator.workflows import calibration, progress, prolific, rating, standing
-from annotator.workflows.queue import Nothing, next_assignment, release_hold
-from annotator.workflows.rating import Task
+from annotator.views.responses import go_to, in_words, page
+from annotator.workflows.desk import progress, rating, standing
+from annotator.workflows.desk.queue import Nothing, next_assignment, release_hold
+from annotator.workflows.desk.rating import Task
+from annotator.workflows.draws import calibration
+from annotator.workflows.team import prolific
 from benchmark.errors import InputError
 from benchmark.scheme import Scheme
+from benchmark.scheme_files import parse_scheme
 from benchmark.text import to_json
 
 SEAT_TAKEN = "That item has gone to someone else, so your rating of it could not count."
 State = Assignment.State
-_blank_forms: dict[tuple[str, int], SafeString] = {}
 
 
 @member_view(Role.RATER, "GET", "POST")
@@ -130,6 +134,7 @@ def _show(
     held, turns = task.assignment, list(task.turns)
     answers, index = task.answers(turn), turns.index(turn)
     stage = held.round.purpose if held.round.is_training else ""
+    scheme_text = me.study.scheme_files[held.scheme_version - 1].text
     position, total = progress.position(me, held)
     back = _address(me, held.pk, turns[index - 1]) if index else _back(me, held)
     return desk(
@@ -139,7 +144,7 @@ def _show(
         scheme=task.scheme,
         bubbles=bubbles(task.view.up_to(task.scheme, turn), task.scheme.unit, turn),
         meta=task.view.meta,
-        questions=_form(task.scheme, answers) if answers else _blank_form(me.study, held),
+        questions=_form(task.scheme, answers) if answers else _blank_form(scheme_text),
         quotes=to_json(task.quotes(turn)),
         address=_address(me, held.pk, turn),
         back="" if stage else back,
@@ -157,12 +162,10 @@ def _form(scheme: Scheme, answers: dict[str, Any] | None) -> SafeString:
     return questions_html(rating_questions(scheme.labels, answers, scheme))
 
 
-def _blank_form(study: Study, held: Assignment) -> SafeString:
+@lru_cache(maxsize=256)
+def _blank_form(scheme_text: str) -> SafeString:
     """Most of a page's template is this form, which is the same for every item."""
-    key = study.salt, held.scheme_version
-    if (form := _blank_forms.get(key)) is None:
-        form = _blank_forms[key] = _form(study.codebook.version(held.scheme_version), None)
-    return form
+    return _form(parse_scheme(scheme_text).scheme, None)
 
 
 def _address(me: Rater, pk: int, turn: int | None) -> str:
@@ -184,7 +187,7 @@ def _back(me: Rater, before: Assignment | None = None) -> str:
 @member_view(Role.RATER)
 def history(request: HttpRequest, me: Rater) -> HttpResponse:
     assignments = progress.history_of(me).select_related("entry__transcript")
-    listing = Paginator(assignments, 25).get_page(request.GET.get("page"))
+    listing = paged(request, assignments, 25)
     rows = []
     for held in listing:
         task = rating.task_of(me, held)

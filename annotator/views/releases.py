@@ -5,9 +5,11 @@ from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Job, Rater, Role, Study
-from annotator.views.access import go_to, is_htmx, member_view, page
-from annotator.workflows.copies import ask_for_copy
-from annotator.workflows.releases import ask_for_release, delete
+from annotator.views.access import member_view
+from annotator.views.inputs import is_htmx
+from annotator.views.responses import go_to, page
+from annotator.workflows.exports.copies import ask_for_copy
+from annotator.workflows.exports.releases import ask_for_release, delete
 from benchmark.formats.mapping import TableMapping
 from benchmark.release.manifest import Terms
 from benchmark.text import one_line
@@ -94,7 +96,7 @@ def releases(request: HttpRequest, me: Rater) -> HttpResponse:
     )
 
 
-@member_view(Role.RESEARCHER, "GET", "POST")
+@member_view(Role.RESEARCHER, "GET", "POST", archived=True)
 def release(request: HttpRequest, me: Rater, pk: int) -> HttpResponse | FileResponse:
     found = get_object_or_404(me.study.releases, pk=pk)
     if request.method == "POST":

@@ -11,12 +11,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from annotator.models import Rater, Role
-from annotator.views.access import member_view, page, whole_number
-from annotator.views.downloads import attachment
-from annotator.views.errors import refusal
+from annotator.views.access import member_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import attachment, page, refusal
 from annotator.views.waiting import may_wait
-from annotator.workflows import report_jobs, reports
-from annotator.workflows.report_jobs import Shown
+from annotator.workflows.reporting import report_jobs, reports
+from annotator.workflows.reporting.report_jobs import Shown
 from benchmark.errors import InputError
 from benchmark.figures.figure import Figure
 from benchmark.figures.options import check_judge

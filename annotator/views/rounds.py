@@ -6,16 +6,17 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Job, Population, Rater, Role, Study
-from annotator.views.access import go_to, member_view, page, whole_number
+from annotator.views.access import member_view
+from annotator.views.inputs import paged, whole_number
+from annotator.views.responses import go_to, page
 from annotator.views.waiting import may_wait
-from annotator.workflows import calibration, draw_jobs, drawing, reviews
-from annotator.workflows import rounds as workflow
-from annotator.workflows.catalogs import catalog_of
+from annotator.workflows.draws import calibration, draw_jobs, drawing, reviews
+from annotator.workflows.draws import rounds as workflow
+from annotator.workflows.reporting.catalogs import catalog_of
 from benchmark.errors import InputError
 from benchmark.text import to_json
 
@@ -164,5 +165,5 @@ def detail(request: HttpRequest, me: Rater, number: int) -> HttpResponse:
         where=json.loads(drawn.where),
         enlarged_from=json.loads(drawn.enlarged_from),
         can_grow=Population.objects.filter(round=drawn).exclude(undrawn="[]").exists(),
-        listing=Paginator(workflow.skipped_entries(drawn), 50).get_page(request.GET.get("page")),
+        listing=paged(request, workflow.skipped_entries(drawn), 50),
     )

@@ -7,11 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Rater, Role
-from annotator.views.access import go_to, member_view, page
-from annotator.views.downloads import attachment
+from annotator.views.access import member_view
 from annotator.views.known_items import examples
 from annotator.views.questions import rating_questions
-from annotator.workflows import drawing, rerating, studies
+from annotator.views.responses import attachment, go_to, page
+from annotator.workflows import studies
+from annotator.workflows.draws import drawing, rerating
 from benchmark.answers import Codebook
 from benchmark.errors import InputError
 from benchmark.formats.files import Source

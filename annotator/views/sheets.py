@@ -9,10 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Rater, Role, Round
-from annotator.views.access import go_to, member_view, page, whole_number
-from annotator.views.downloads import attachment
-from annotator.workflows import rounds, sheets
-from annotator.workflows.returned_sheets import take_back
+from annotator.views.access import member_view
+from annotator.views.inputs import whole_number
+from annotator.views.responses import attachment, go_to, page
+from annotator.workflows.draws import rounds
+from annotator.workflows.exports import sheets
+from annotator.workflows.exports.returned_sheets import take_back
 from benchmark.errors import InputError
 from benchmark.formats.files import Source
 from benchmark.text import counted, printable

@@ -16,8 +16,8 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotator.views.errors import refusal
-from annotator.workflows import accounts
+from annotator.views.responses import refusal
+from annotator.workflows.access import accounts
 from benchmark.errors import InputError
 
 _TITLE = "You were not signed in"

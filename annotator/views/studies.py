@@ -13,21 +13,19 @@ from django.utils.text import slugify
 
 from annotator.models import Rater, Role, Study
 from annotator.views import importing
-from annotator.views.access import go_to, member_view, page, user_view
+from annotator.views.access import member_view, user_view
 from annotator.views.known_items import examples
-from annotator.workflows import (
-    activity,
-    adjudication,
-    calibration,
-    erasure,
-    people,
-    studies,
-    uploads,
-)
-from annotator.workflows.import_studies import create_undecided
-from annotator.workflows.importing import import_into
-from annotator.workflows.overview import overview_of
-from annotator.workflows.standing import barred
+from annotator.views.responses import go_to, page
+from annotator.workflows import activity, studies
+from annotator.workflows.access import people
+from annotator.workflows.desk import adjudication
+from annotator.workflows.desk.standing import barred
+from annotator.workflows.draws import calibration
+from annotator.workflows.imports import uploads
+from annotator.workflows.imports.importing import import_into
+from annotator.workflows.imports.studies import create_undecided
+from annotator.workflows.reporting.overview import overview_of
+from annotator.workflows.team import erasure
 from benchmark.errors import InputError
 from benchmark.release.reading import Release, unpack
 from benchmark.scheme_files import find_scheme, parse_scheme, shipped_schemes

@@ -7,8 +7,9 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Job, Rater
-from annotator.views.access import go_to, is_htmx, page
-from annotator.workflows.results import NotReadyError
+from annotator.views.inputs import is_htmx
+from annotator.views.responses import go_to, page
+from annotator.workflows.reporting.results import NotReadyError
 
 View = Callable[..., HttpResponse]
 

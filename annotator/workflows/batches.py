@@ -8,7 +8,7 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import IntegrityError, connection, models, transaction
+from django.db import IntegrityError, models, transaction
 from django.db.models import Exists, OuterRef, Subquery
 from django.utils import timezone
 
@@ -24,6 +24,7 @@ from annotator.models import (
     Study,
     Transcript,
 )
+from annotator.models.bulk import insert_rows
 from benchmark.errors import InputError
 
 T = TypeVar("T")
@@ -74,24 +75,6 @@ class Writer:
         for chunk in chunks(rows, 4 * ROWS_A_STEP):
             with self.step():
                 insert_rows(model, columns, chunk)
-
-
-def insert_rows(
-    model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]
-) -> None:
-    """Like bulk_create, which would build its SQL while it holds SQLite's one write lock."""
-    if not rows:
-        return
-    quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            marks = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)  # noqa: S608
 
 
 def fill_some(study: Study) -> bool:

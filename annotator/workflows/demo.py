@@ -10,10 +10,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotator.models import Assignment, Rater, Role, Study
-from annotator.workflows import adjudication, people, rating
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.importing import import_into
-from annotator.workflows.queue import next_assignment
+from annotator.workflows.access import people
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.imports.importing import import_into
 from annotator.workflows.studies import create_study, study_named
 from benchmark.assets import FIXTURES
 from benchmark.dataset import GATE_BLOCKED, GATE_MODEL

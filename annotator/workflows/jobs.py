@@ -27,13 +27,13 @@ State = Job.State
 KINDS = {
     "run": "annotator.workflows.model_jobs.run_suite",
     "judge": "annotator.workflows.model_jobs.judge_study",
-    "catalog": "annotator.workflows.catalogs.make_catalog",
-    "report": "annotator.workflows.report_jobs.make_report",
-    "draw": "annotator.workflows.draw_jobs.carry_out",
+    "catalog": "annotator.workflows.reporting.catalogs.make_catalog",
+    "report": "annotator.workflows.reporting.report_jobs.make_report",
+    "draw": "annotator.workflows.draws.draw_jobs.carry_out",
     "baseline": "annotator.workflows.model_jobs.train_on_study",
-    "import": "annotator.workflows.import_jobs.import_uploads",
-    "copy": "annotator.workflows.copies.make_copy",
-    "release": "annotator.workflows.releases.make_release",
+    "import": "annotator.workflows.imports.import_jobs.import_uploads",
+    "copy": "annotator.workflows.exports.copies.make_copy",
+    "release": "annotator.workflows.exports.releases.make_release",
 }
 # A running job looks this often for a request to stop. It writes only to report progress, or
 # when it has been quiet for a while, since on SQLite each write makes a rater wait for the disk.

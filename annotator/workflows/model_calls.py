@@ -7,8 +7,8 @@ from django.db import connection
 
 from annotator.models import PaidCall, Study
 from annotator.workflows import activity
-from annotator.workflows.importing import import_records
-from annotator.workflows.stored import Snapshot
+from annotator.workflows.imports.importing import import_records
+from annotator.workflows.snapshots import Snapshot
 from benchmark.harness import judging, playing
 from benchmark.harness.journal import Entry, Journal
 from benchmark.harness.judge import Judge

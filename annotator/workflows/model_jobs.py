@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from annotator.models import ModelAddress, Study
-from annotator.workflows import activity, model_calls, uploads
-from annotator.workflows.importing import import_records
+from annotator.workflows import activity, model_calls
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.imports import uploads
+from annotator.workflows.imports.importing import import_records
 from annotator.workflows.jobs import CancelledError, Watch
-from annotator.workflows.stored import dataset_of
 from benchmark.errors import InputError
 from benchmark.harness.baseline import train_baseline
 from benchmark.harness.client import Client

@@ -7,10 +7,9 @@ from django.db import IntegrityError, transaction
 
 from annotator.models import Rater, SchemeVersion, Study
 from annotator.workflows import activity, batches
-from benchmark.analysis import Analysis
 from benchmark.errors import InputError, quoted
 from benchmark.scheme_files import SchemeFile
-from benchmark.text import printable, to_json
+from benchmark.text import printable
 
 NAME_PATTERN = r"\w[\w.-]{0,63}"
 # No name can start with it, so no page or command reaches a study that is being deleted.
@@ -46,8 +45,6 @@ def create_study(
     *,
     title: str = "",
     illustration: bool = False,
-    adjudicate: str = Study.Adjudicate.TIES,
-    analysis: Analysis | None = None,
 ) -> Study:
     check_name(name)
     try:
@@ -57,8 +54,6 @@ def create_study(
                 title=printable(title or name)[:200],
                 scheme_version=len(schemes),
                 illustration=illustration,
-                adjudicate=adjudicate,
-                analysis_json=to_json(analysis.model_dump() if analysis else {}),
             )
             SchemeVersion.objects.bulk_create(
                 SchemeVersion(study=study, number=number, text=file.text)

@@ -1,4 +1,5 @@
 import io
+import math
 import random
 import zipfile
 from datetime import timedelta
@@ -11,6 +12,7 @@ from django.utils import timezone
 
 from annotator import storage
 from annotator.models import FilePart, StoredFile
+from annotator.workflows.operating import installation
 from tests.support.studies import make_study
 
 pytestmark = pytest.mark.django_db
@@ -27,7 +29,7 @@ def test_any_reads_and_seeks_give_what_a_file_in_memory_gives(size):
     content = rng.randbytes(size)
     name = default_storage.save("f", SimpleUploadedFile("f", content))
     assert default_storage.size(name) == size
-    assert all(len(part.content) <= 30_000 for part in FilePart.objects.all())
+    assert FilePart.objects.count() == math.ceil(size / 30_000)
     stored, plain = default_storage.open(name), io.BytesIO(content)
     for _ in range(30):
         at, length = rng.randint(0, size), rng.choice([-1, 1, 70_000])
@@ -57,6 +59,7 @@ def test_a_half_written_file_cannot_be_read_and_is_removed_later():
     owned = make_study(1).uploads.create(name="a", file=ContentFile(b"kept", "a"))
     StoredFile.objects.update(created=timezone.now() - timedelta(days=2))
     default_storage.save("new", ContentFile(b"x"))
+    installation.forget_expired()
     assert set(StoredFile.objects.values_list("name", flat=True)) == {owned.file.name, "new"}
 
 
@@ -68,8 +71,18 @@ def test_a_file_deleted_under_its_reader_is_an_error_and_not_a_short_file():
         stored.read()
 
 
-def test_deleting_a_study_deletes_its_files():
+def test_a_deleted_studys_files_go_after_its_transaction(django_capture_on_commit_callbacks):
     study = make_study(1)
     study.uploads.create(name="a", file=ContentFile(b"private", "a"))
-    study.delete()
+    with django_capture_on_commit_callbacks(execute=True):
+        study.delete()
+        assert FilePart.objects.exists()
     assert (StoredFile.objects.count(), FilePart.objects.count()) == (0, 0)
+
+
+def test_an_upload_that_nobody_imported_goes_after_a_day():
+    uploads = make_study(1).uploads
+    old, new = (uploads.create(name=x, file=ContentFile(b"text", x)) for x in ("old", "new"))
+    uploads.filter(pk=old.pk).update(created=timezone.now() - timedelta(hours=25))
+    installation.forget_expired()
+    assert list(uploads.all()) == [new]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from annotator.workflows import tokens
+from annotator.workflows.access import tokens
 from tests.support.needs import need
 
 expect.set_options(timeout=20_000)
@@ -18,7 +18,9 @@ def chromium():
         names = [os.environ.get("GOLDLABEL_TEST_BROWSER", ""), "chromium", "google-chrome"]
         path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
         need(Path(path).exists(), "no Chromium is on PATH or named in GOLDLABEL_TEST_BROWSER")
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", "--disable-gpu"]
+        )
         yield browser
         browser.close()
 

@@ -4,7 +4,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from annotator.workflows import care, consent, studies, tokens
+from annotator.workflows import studies
+from annotator.workflows.access import tokens
+from annotator.workflows.team import care, consent
 from benchmark.scheme_files import parse_scheme
 from tests.support.furnished import SCHEME, furnish
 from tests.support.records import HARM, NONE, chat, judge, record
@@ -29,7 +31,11 @@ MESSAGES = [
         "content": "好的。\n\n1. **One**\n\n```\ncode\n```\n\n|a|b|\n|-|-|\n|1|2|",
     },
 ]
-LOOKS = [("light", 1366), ("dark", 375)]
+# The second look repeats only the rules that depend on colours, sizes or what is hidden.
+AGAIN = "color-contrast link-in-text-block scrollable-region-focusable button-name link-name label"
+LOOKS = [("light", 1366, {}), ("dark", 375, {"runOnly": AGAIN.split()})]
+RUN = """(rules) => axe.run({...rules, resultTypes: ['violations'], preload: false})
+    .then((x) => x.violations)"""
 
 
 def faults(page):
@@ -37,14 +43,12 @@ def faults(page):
     page.evaluate("document.querySelectorAll('details').forEach((x) => (x.open = true))")
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    for scheme, width in LOOKS:
+    for scheme, width, rules in LOOKS:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 768})
         if page.evaluate("document.documentElement.scrollWidth") > width:
             found.append((page.url, width, "overflows"))
-        for fault in page.evaluate(
-            "axe.run({resultTypes: ['violations']}).then((x) => x.violations)"
-        ):
+        for fault in page.evaluate(RUN, rules):
             if fault["impact"] in ("serious", "critical"):
                 found.append((page.url, scheme, fault["id"], fault["nodes"][0]["html"]))
     return found

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from annotator.models import Study
-from annotator.workflows import uploads
+from annotator.workflows.imports import uploads
 from tests.support.api import work
 from tests.support.files import annotation, task
 from tests.support.records import HARM, jsonl, judge, record

@@ -5,8 +5,8 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from annotator.models import Rating
-from annotator.workflows import tokens
-from annotator.workflows.queue import next_assignment
+from annotator.workflows.access import tokens
+from annotator.workflows.desk.queue import next_assignment
 from benchmark.scheme_files import find_scheme
 from tests.support.records import HARM, NONE, TURNS, chat, record
 from tests.support.studies import end_holds, items, make_study, member, url

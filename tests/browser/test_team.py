@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from annotator.models import Assignment, Rating
-from annotator.workflows import care
+from annotator.workflows.team import care
 from tests.support.records import FLAGS, GRADED, HARM, chat, record
 from tests.support.studies import make_study, member, rate_all, url
 from tests.support.team import arranged, known, researcher

@@ -3,8 +3,8 @@
 import pytest
 
 from annotator.models import Study
-from annotator.workflows.copies import copy_with_gold
-from annotator.workflows.importing import import_into
+from annotator.workflows.exports.copies import copy_with_gold
+from annotator.workflows.imports.importing import import_into
 from benchmark.formats.files import Source
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import FLAGS, HARM, human, jsonl

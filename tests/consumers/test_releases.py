@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from annotator.workflows.releases import export
+from annotator.workflows.exports.releases import export
 from benchmark.release.manifest import Terms
 from tests.support.records import chat, human, record
 from tests.support.studies import make_study

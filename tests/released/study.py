@@ -1,19 +1,13 @@
 """The small study that each version stores, with model-written texts and simulated raters."""
 
 from annotator.models import Rater
-from annotator.workflows import (
-    adjudication,
-    calibration,
-    care,
-    consent,
-    inquiries,
-    oversight,
-    rating,
-    releases,
-    studies,
-)
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.queue import next_assignment
+from annotator.workflows import studies
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws import calibration
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.exports import releases
+from annotator.workflows.team import care, consent, inquiries, oversight
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import HARM, chat, gold, judge, record
 from tests.support.studies import make_study, member, rate_next

@@ -5,7 +5,8 @@ from functools import partialmethod
 
 from django.test import Client
 
-from annotator.workflows import jobs, tokens
+from annotator.workflows import jobs
+from annotator.workflows.access import tokens
 
 
 class Script:

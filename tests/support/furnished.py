@@ -7,19 +7,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import URLResolver, get_resolver, reverse
 
 from annotator.models import WHOLE, Job, Rater, Study
-from annotator.workflows import (
-    calibration,
-    care,
-    consent,
-    inquiries,
-    known_items,
-    rating,
-    releases,
-    studies,
-    uploads,
-)
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.queue import next_assignment
+from annotator.workflows import studies
+from annotator.workflows.desk import rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws import calibration
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.exports import releases
+from annotator.workflows.imports import uploads
+from annotator.workflows.team import care, consent, inquiries, known_items
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import FLAGS, HARM, NONE, record
 from tests.support.studies import make_study, member, rate_all, rate_next, url

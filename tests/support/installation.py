@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 
+from tests.support import forking
 from tests.support.needs import need
 from tests.support.web import free_port, wait_for
 
@@ -64,10 +65,9 @@ class Installation:
         return subprocess.Popen(command, cwd=self.folder, env=self.env, encoding="utf-8", **options)
 
     def run(self, *arguments, status=0):
-        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        out, err = process.communicate(timeout=120)
-        assert process.returncode == status, err
-        return subprocess.CompletedProcess(arguments, status, out, err)
+        ended = forking.run(list(map(str, arguments)), self.folder, self.env)
+        assert ended.returncode == status, ended.stderr
+        return ended
 
     def python(self, code):
         """Run code inside the installation, and give what it prints as JSON."""

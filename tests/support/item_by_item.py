@@ -1,7 +1,7 @@
-"""What a selection and a veil mean, said of one item at a time, to hold the catalog against."""
+"""What a selection and blinding mean, said of one item at a time, to hold the catalog against."""
 
 from annotator.models import Entry, Round
-from annotator.workflows.adjudication import disputed
+from annotator.workflows.desk.adjudication import disputed
 from benchmark import selection as tests
 from benchmark.answers import INVALID
 from benchmark.messages import item_turns
@@ -43,7 +43,7 @@ def _judges_pass(asked, item, label, gold):
     return any(passes(answer, asked.said) for answer in answers)
 
 
-def veils(member, items):
+def why_hidden(member, items):
     study = member.study
     seen = {x.transcript.identity for x in member.exposures.select_related("transcript")}
     offered = set()

@@ -1,10 +1,11 @@
 """Treating a small study as a large one, whose heavy work is left to jobs."""
 
-from annotator.workflows import catalogs, jobs, stored
+from annotator.workflows import datasets, jobs, large
+from annotator.workflows.reporting import catalogs
 
 
 def call_large(monkeypatch):
-    monkeypatch.setattr(stored, "MOST_TRANSCRIPTS", 0)
+    monkeypatch.setattr(large, "MOST_TRANSCRIPTS", 0)
     # A heartbeat has a connection of its own, which cannot see into a test's transaction.
     monkeypatch.setattr(jobs, "LOOK_SECONDS", 3600)
     monkeypatch.setattr(catalogs, "BLOCK", 2)
@@ -24,4 +25,4 @@ def work():
 
 def as_another_server():
     catalogs._known.clear()
-    stored._recent.clear()
+    datasets._recent.clear()

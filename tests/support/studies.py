@@ -9,11 +9,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.models import Assignment, Study
-from annotator.workflows import people, rating
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.importing import import_into
-from annotator.workflows.queue import next_assignment
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.access import people
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.imports.importing import import_into
 from benchmark.scheme_files import parse_scheme
 from tests.support.records import FLAGS, NONE, jsonl, record
 

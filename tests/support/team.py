@@ -1,7 +1,7 @@
 """A study's arrangements for its team."""
 
 from annotator.models import WHOLE
-from annotator.workflows import care, known_items
+from annotator.workflows.team import care, known_items
 from tests.support.studies import member
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from annotator.management import server
 from annotator.management.base import GoldlabelCommand
-from annotator.workflows import installation, tokens
+from annotator.workflows.access import tokens
 from annotator.workflows.demo import ensure_demo
+from annotator.workflows.operating import installation
 from benchmark.errors import InputError
 
 

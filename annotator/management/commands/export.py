@@ -4,7 +4,8 @@ from typing import Any
 
 from annotator.management.base import GoldlabelCommand
 from annotator.models import Study
-from annotator.workflows import installation, releases
+from annotator.workflows.exports import releases
+from annotator.workflows.operating import installation
 from annotator.workflows.studies import find_study
 from benchmark.errors import InputError
 from benchmark.formats.files import Source
@@ -61,7 +62,7 @@ class Command(GoldlabelCommand):
         self, study: Study, file: Path, target: Path | None, mapping: TableMapping, test_gold: bool
     ) -> None:
         # Imported late, as the readers of every format would add to the start of each release.
-        from annotator.workflows.copies import copy_with_gold, name_of_copy
+        from annotator.workflows.exports.copies import copy_with_gold, name_of_copy
 
         if target is None or target.is_dir() or (file.suffix and not target.suffix):
             target = (target or file.parent) / name_of_copy(file.name)
@@ -74,7 +75,7 @@ class Command(GoldlabelCommand):
             self.tell("People's answers on the sealed test split are left out.")
         if manifest.notes_left_out:
             ratings = counted(manifest.notes_left_out, "rating")
-            self.tell(f"The notes on {ratings} are left out. --notes includes them.")
+            self.tell(f"Notes and other text on {ratings} are left out. --notes includes them.")
         if not terms.texts and any(x.examples for v in study.codebook.versions for x in v.labels):
             self.tell("The scheme's examples are included. Check that none quotes a transcript.")
         self.stdout.write(

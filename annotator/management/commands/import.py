@@ -8,8 +8,8 @@ from typing import Any
 
 from annotator.management.base import GoldlabelCommand
 from annotator.management.mapping import add_mapping_options, mapping_of
-from annotator.workflows import installation
-from annotator.workflows.importing import Progress, import_into
+from annotator.workflows.imports.importing import Progress, import_into
+from annotator.workflows.operating import installation
 from benchmark.errors import InputError
 from benchmark.formats.drafting import account_of
 from benchmark.release.reading import open_input

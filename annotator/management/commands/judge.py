@@ -8,7 +8,7 @@ from annotator import environment
 from annotator.management import calling
 from annotator.management.base import GoldlabelCommand
 from annotator.workflows import model_calls
-from annotator.workflows.sources import is_release, open_source
+from annotator.workflows.reporting.sources import is_release, open_source
 from benchmark.errors import InputError
 from benchmark.formats.files import Source
 from benchmark.harness import judging

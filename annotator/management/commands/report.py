@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from annotator.management.base import GoldlabelCommand
-from annotator.workflows import reports
-from annotator.workflows.analysis import use_test_split
-from annotator.workflows.sources import open_source
-from annotator.workflows.stored import without_collector
+from annotator.workflows.large import without_collector
+from annotator.workflows.reporting import reports
+from annotator.workflows.reporting.analysis import use_test_split
+from annotator.workflows.reporting.sources import open_source
 from benchmark.analysis import Comparison
 from benchmark.dataset import Dataset, check_field
 from benchmark.errors import InputError, quoted

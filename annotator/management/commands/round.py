@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.management.base import GoldlabelCommand
-from annotator.workflows import calibration, drawing, installation, rerating, reviews, rounds
+from annotator.workflows.draws import calibration, drawing, rerating, reviews, rounds
+from annotator.workflows.operating import installation
 from annotator.workflows.studies import find_study
 from benchmark.errors import InputError
 from benchmark.formats.mapping import split_pair
@@ -30,24 +31,25 @@ class Command(GoldlabelCommand):
             metavar="NAME",
             help="the judge that sharpens rates; default: the first",
         )
-        add(
+        instead = parser.add_mutually_exclusive_group().add_argument
+        instead(
             "--review",
             choices=list(reviews.REASONS),
             help="pick likely judge errors, outside all figures",
         )
-        add(
+        instead(
             "--calibration",
             nargs="?",
             const="undrawn",
             choices=list(calibration.SOURCES),
             help="everyone rates --size items and compares; they leave the results",
         )
-        add(
+        instead(
             "--again",
             action="store_true",
             help="what was rated before the scheme's meaning changed",
         )
-        add("--enlarge", type=int, metavar="ROUND", help="extend that round to --size")
+        instead("--enlarge", type=int, metavar="ROUND", help="extend that round to --size")
         add("--raters", type=int, default=drawing.DEFAULT_RATERS, metavar="K", help="default: 2")
         add("--seed", type=int, metavar="S", help="default: a random one, which is recorded")
         add(
@@ -85,11 +87,11 @@ class Command(GoldlabelCommand):
         else:
             drawn = drawing.draw_round(found, **design)
         each = (
-            "everyone's rating"
+            "for everyone"
             if drawn.purpose == "calibration"
-            else counted(drawn.raters, "rating")
+            else f"{counted(drawn.raters, 'rating')} each"
         )
         self.stdout.write(
             f"Round {drawn.number} of {study}: {counted(drawn.drawn, 'transcript')}, "
-            f"{each} each, seed {drawn.seed}."
+            f"{each}, seed {drawn.seed}."
         )

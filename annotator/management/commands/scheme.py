@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.management.base import GoldlabelCommand
-from annotator.workflows import installation, studies
+from annotator.workflows import studies
+from annotator.workflows.operating import installation
 from benchmark.scheme_files import find_scheme
 
 

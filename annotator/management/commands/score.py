@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator.management.base import GoldlabelCommand
 from annotator.management.mapping import add_mapping_options, mapping_of
-from annotator.workflows.reports import FORMATS, figures_of
+from annotator.workflows.reporting.reports import FORMATS, figures_of
 from benchmark.errors import InputError, raise_any
 from benchmark.figures.options import Options
 from benchmark.figures.scoring import of_judges, shortfalls, was_trained, with_judges_of

@@ -7,7 +7,8 @@ from django.db import connection
 from annotator import environment
 from annotator.management import server
 from annotator.management.base import GoldlabelCommand
-from annotator.workflows import installation, tokens
+from annotator.workflows.access import tokens
+from annotator.workflows.operating import installation
 from benchmark.errors import InputError
 
 

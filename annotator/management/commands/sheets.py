@@ -4,8 +4,10 @@ from typing import Any
 
 from annotator.management.base import GoldlabelCommand
 from annotator.models import Round, Study
-from annotator.workflows import installation, rounds, sheets
-from annotator.workflows.returned_sheets import take_back
+from annotator.workflows.draws import rounds
+from annotator.workflows.exports import sheets
+from annotator.workflows.exports.returned_sheets import take_back
+from annotator.workflows.operating import installation
 from annotator.workflows.studies import find_study
 from benchmark.errors import InputError
 from benchmark.formats.files import Source

@@ -3,7 +3,8 @@ from typing import Any
 
 from annotator.management.base import GoldlabelCommand
 from annotator.models import Role
-from annotator.workflows import accounts, installation, people, tokens
+from annotator.workflows.access import accounts, people, tokens
+from annotator.workflows.operating import installation
 from annotator.workflows.studies import find_study
 from benchmark.errors import InputError
 

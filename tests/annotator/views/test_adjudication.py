@@ -3,8 +3,8 @@ import re
 import pytest
 
 from annotator.models import Rating
-from annotator.workflows import adjudication, rating
-from annotator.workflows.queue import next_assignment
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
 from tests.support.records import HARM, NONE
 from tests.support.studies import (
     HTMX,

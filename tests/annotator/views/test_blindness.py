@@ -6,7 +6,8 @@ import re
 import pytest
 
 from annotator.models import WHOLE
-from annotator.workflows import care, known_items, tokens
+from annotator.workflows.access import tokens
+from annotator.workflows.team import care, known_items
 from tests.support.furnished import furnish
 from tests.support.records import FLAGS, HARM, NONE, human, judge, record
 from tests.support.studies import HTMX, browser_of, form_action, make_study, member, rate_all, url

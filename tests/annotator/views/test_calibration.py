@@ -2,9 +2,10 @@ import pytest
 from django.core.management import call_command
 
 from annotator.models import Study
-from annotator.workflows import calibration, releases
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.draws import calibration
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.exports import releases
 from benchmark.errors import InputError
 from benchmark.figures.compute import compute
 from benchmark.figures.options import Options

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from annotator.workflows import adjudication, rerating, studies
-from annotator.workflows.stored import dataset_of
+from annotator.workflows import studies
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import adjudication
+from annotator.workflows.draws import rerating
 from benchmark.outline import outline_of
 from benchmark.report.history import history_of
 from benchmark.scheme_files import parse_scheme

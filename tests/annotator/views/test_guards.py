@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from annotator.workflows import adjudication, rating
-from annotator.workflows.importing import import_into
-from annotator.workflows.queue import next_assignment
-from annotator.workflows.releases import export
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.exports.releases import export
+from annotator.workflows.imports.importing import import_into
 from benchmark.figures.compute import compute
 from benchmark.figures.figure import TUNED
 from benchmark.release.reading import open_input

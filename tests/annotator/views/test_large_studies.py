@@ -8,7 +8,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotator.models import Job, Study
-from annotator.workflows import analysis, drawing, erasure, jobs, search
+from annotator.workflows import jobs
+from annotator.workflows.draws import drawing
+from annotator.workflows.reporting import analysis, search
+from annotator.workflows.team import erasure
 from tests.support.large import as_another_server, call_large, work
 from tests.support.records import FLAGS, HARM, NONE, chat, judge, record
 from tests.support.studies import browser_of, make_study, member, rate_all, rate_next, url
@@ -48,7 +51,7 @@ MOST_QUERIES = {
     ("adjudicate", ""): 18,
     ("people", ""): 20,
     ("models", ""): 5,
-    ("report", "?by="): 12,
+    ("report", "?by="): 13,
 }
 
 

@@ -13,7 +13,8 @@ from django.utils import timezone
 
 from annotator.models import Token
 from annotator.throttling import client_address
-from annotator.workflows import installation, tokens
+from annotator.workflows.access import tokens
+from annotator.workflows.operating import installation
 from benchmark.errors import InputError
 from tests.support.studies import make_study, member
 

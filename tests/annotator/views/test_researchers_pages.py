@@ -6,11 +6,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve
 
 from annotator.models import Study
-from annotator.workflows import adjudication
+from annotator.workflows.datasets import dataset_of
 from annotator.workflows.demo import ensure_demo
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.releases import store_release
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.desk import adjudication
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.exports.releases import store_release
 from benchmark.figures.compute import compute
 from tests.support.records import FLAGS, GRADED, HARM, chat, gold, human, jsonl, judge, record
 from tests.support.studies import browser_of, items, make_study, member, rate_all, url

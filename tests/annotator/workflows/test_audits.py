@@ -7,12 +7,16 @@ from collections import Counter
 import pytest
 
 from annotator.models import Study
-from annotator.workflows import adjudication, drawing, people, rating
-from annotator.workflows.importing import import_into
-from annotator.workflows.queue import next_assignment
-from annotator.workflows.releases import export
-from annotator.workflows.reviews import draw_review
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.access import people
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws import drawing
+from annotator.workflows.draws.reviews import draw_review
+from annotator.workflows.exports.releases import export
+from annotator.workflows.imports.importing import import_into
+from annotator.workflows.reporting import blinding
+from annotator.workflows.team import care
 from benchmark.errors import InputError
 from benchmark.figures.compute import compute
 from benchmark.figures.options import Options
@@ -155,5 +159,20 @@ def test_someone_linked_to_their_pseudonym_is_not_offered_their_items_again(tmp_
     assert "link them" in import_into("copy", [open_input(tmp_path / "r")]).notices[-1]
     copy = Study.objects.get(name="copy")
     earlier = copy.raters.get()
-    people.link(member(copy, "ann"), earlier)
-    assert len(rate_all(copy.raters.get())) == 2
+    care.arrange(copy, topics=["grief"])
+    care.choose(ann := member(copy, "ann"), ["grief"], veil=True)
+    people.link(ann, earlier)
+    linked = copy.raters.get()
+    assert (len(rate_all(linked)), linked.avoids, linked.veiled) == (2, ["grief"], True)
+
+
+def test_a_release_remembers_whose_rating_came_after_seeing_the_judge(tmp_path):
+    study = make_study([record(1, judge(NONE))], raters=1)
+    held = next_assignment(lead := member(study, "lead", "researcher"))
+    blinding.expose(lead, [held.entry.transcript.key])
+    rating.submit(lead, held.pk, NONE)
+    export(study, tmp_path / "r")
+    import_into("copy", [open_input(tmp_path / "r")])
+    copy = Study.objects.get(name="copy")
+    assert rate_all(copy.raters.get(kind="human")) == []
+    assert rate_all(member(copy, "new")) == ["1"]

@@ -7,24 +7,17 @@ import numpy as np
 import pytest
 
 from annotator.models import Assignment, Rating, Study
-from annotator.workflows import (
-    adjudication,
-    analysis,
-    blinding,
-    calibration,
-    catalogs,
-    drawing,
-    erasure,
-    oversight,
-    rating,
-    search,
-    studies,
-)
-from annotator.workflows.importing import import_into
-from annotator.workflows.planning import audits_of
-from annotator.workflows.queue import next_assignment
-from annotator.workflows.results import NotReadyError
-from annotator.workflows.stored import Snapshot, read_dataset
+from annotator.workflows import studies
+from annotator.workflows.datasets import read_dataset
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws import calibration, drawing
+from annotator.workflows.draws.planning import audits_of
+from annotator.workflows.imports.importing import import_into
+from annotator.workflows.reporting import analysis, blinding, catalogs, search
+from annotator.workflows.reporting.results import NotReadyError
+from annotator.workflows.snapshots import Snapshot
+from annotator.workflows.team import erasure, oversight
 from benchmark.figures.sampling import sampling_of
 from benchmark.items import STATES
 from benchmark.scheme_files import parse_scheme
@@ -188,8 +181,8 @@ def test_after_any_history_the_catalog_agrees_with_the_items(seed, large, monkey
         assert [list(STATES)[x] for x in catalog.states] == [item.state for item in items]
         assert (catalog.judges, catalog.people) == (whole.judges, len(whole.people))
         assert list(catalog.groupings.items()) == list(whole.groupings.items())
-        veil = blinding.Veil(boss, catalog)
-        assert list(map(veil.over, range(len(items)))) == item_by_item.veils(boss, items)
+        hidden = blinding.Hidden(boss, catalog)
+        assert list(map(hidden.why, range(len(items)))) == item_by_item.why_hidden(boss, items)
         cases = [x for x in items if adjudication.disputed(study, x)]
         places = sorted((study.key_of(x.record.identity)[:16], x.turn or -1) for x in cases)
         assert [waiting[:2] for waiting in adjudication.queue_of(study)] == places

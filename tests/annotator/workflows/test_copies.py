@@ -15,9 +15,9 @@ from openpyxl import Workbook, load_workbook
 from pyarrow import parquet
 
 from annotator.models import Study
-from annotator.workflows import analysis
-from annotator.workflows.copies import copy_with_gold
-from annotator.workflows.importing import import_into
+from annotator.workflows.exports.copies import copy_with_gold
+from annotator.workflows.imports.importing import import_into
+from annotator.workflows.reporting import analysis
 from benchmark.errors import InputError
 from benchmark.formats.files import Source
 from benchmark.formats.mapping import TableMapping
@@ -176,7 +176,7 @@ def test_a_real_inspect_log_brings_its_gold_back_in(data, copied, name):
 
 
 def test_the_command_writes_beside_the_file_and_overwrites_nothing(study, tmp_path, monkeypatch):
-    monkeypatch.setattr("annotator.workflows.installation.prepare", lambda: None)
+    monkeypatch.setattr("annotator.workflows.operating.installation.prepare", lambda: None)
     (mine := tmp_path / "mine.csv").write_text("id,x\n2,1\n3,1\n4,1\n")
     call_command("export", "s", "--into", mine, stdout=(out := io.StringIO()))
     assert "mine-gold.csv: Gold for 1 of 2 rows in the study. Not in the study" in out.getvalue()

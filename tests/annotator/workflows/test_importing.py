@@ -9,9 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotator.models import Batch, Filling, Rater, Rating, Study, Transcript
-from annotator.workflows import batches, import_jobs, jobs, uploads
-from annotator.workflows.importing import import_into
-from annotator.workflows.stored import Snapshot
+from annotator.workflows import batches, jobs
+from annotator.workflows.imports import import_jobs, uploads
+from annotator.workflows.imports.importing import import_into
+from annotator.workflows.snapshots import Snapshot
 from benchmark.errors import InputError
 from benchmark.formats.files import Source
 from benchmark.formats.mapping import TableMapping
@@ -257,7 +258,7 @@ def test_an_archived_study_takes_no_import():
 def test_the_command_prints_its_draft_and_goes_on_and_report_reads_the_same_file(
     tmp_path, capsys, monkeypatch
 ):
-    monkeypatch.setattr("annotator.workflows.installation.prepare", lambda: None)
+    monkeypatch.setattr("annotator.workflows.operating.installation.prepare", lambda: None)
     path = tmp_path / "export.json"
     tasks = [
         task(n, *(annotation(who, tone=[tone]) for who in "ab")) for n, tone in enumerate("uvv")

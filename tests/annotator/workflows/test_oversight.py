@@ -13,9 +13,11 @@ from django.utils import timezone
 from sklearn.metrics import cohen_kappa_score
 
 from annotator.models import Assignment, Rater, Rating, Study
-from annotator.workflows import adjudication, erasure, oversight, quality, rating, releases
-from annotator.workflows.queue import next_assignment
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.exports import releases
+from annotator.workflows.team import erasure, oversight, quality
 from benchmark.figures.compute import compute
 from benchmark.figures.options import Options
 from benchmark.outline import outline_of
@@ -177,6 +179,7 @@ def test_an_archived_study_takes_no_change_until_it_is_reopened():
     assert Rating.objects.count() == 1
 
 
+@pytest.mark.django_db(transaction=True)
 def test_deleting_a_study_leaves_nothing_of_it_and_all_of_another():
     rate_all(member(other := make_study(2, name="other", raters=1), "q"))
     study = make_study([record("MARKED", human("MARKED", NONE))], name="gone", raters=1)

@@ -2,8 +2,9 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from annotator.models import Assignment, Entry, Rating
-from annotator.workflows import drawing, rating, rounds
-from annotator.workflows.queue import Nothing, next_assignment, release_hold
+from annotator.workflows.desk import rating
+from annotator.workflows.desk.queue import Nothing, next_assignment, release_hold
+from annotator.workflows.draws import drawing, rounds
 from benchmark.errors import InputError
 from tests.support.records import HARM, NONE, TURNS, chat, human, record
 from tests.support.studies import end_holds, items, make_study, member, rate_all, rate_next

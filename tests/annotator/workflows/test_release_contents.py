@@ -11,9 +11,9 @@ import pytest
 import yaml
 from pyarrow import parquet
 
-from annotator.workflows.importing import import_into
-from annotator.workflows.releases import export
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.exports.releases import export
+from annotator.workflows.imports.importing import import_into
 from annotator.workflows.studies import add_scheme_version, create_study
 from benchmark.figures.compute import compute
 from benchmark.release.manifest import Terms

@@ -17,13 +17,13 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from annotator.models import Study
-from annotator.workflows import adjudication, rating
-from annotator.workflows.drawing import draw_round
-from annotator.workflows.importing import import_into
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import adjudication, rating
+from annotator.workflows.desk.queue import next_assignment
+from annotator.workflows.draws.drawing import draw_round
+from annotator.workflows.exports.releases import export, store_release
+from annotator.workflows.imports.importing import import_into
 from annotator.workflows.jobs import CancelledError, Watch
-from annotator.workflows.queue import next_assignment
-from annotator.workflows.releases import export, store_release
-from annotator.workflows.stored import dataset_of
 from annotator.workflows.studies import add_scheme_version
 from benchmark.errors import InputError
 from benchmark.figures.compute import compute

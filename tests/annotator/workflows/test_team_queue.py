@@ -7,9 +7,11 @@ import pytest
 from django.utils import timezone
 
 from annotator.models import Assignment, Rater
-from annotator.workflows import care, consent, marking, oversight, progress, rating, rounds
-from annotator.workflows.queue import Nothing, next_assignment
-from annotator.workflows.stored import dataset_of
+from annotator.workflows.datasets import dataset_of
+from annotator.workflows.desk import progress, rating
+from annotator.workflows.desk.queue import Nothing, next_assignment
+from annotator.workflows.draws import rounds
+from annotator.workflows.team import care, consent, marking, oversight
 from benchmark.errors import InputError
 from benchmark.outline import outline_of
 from benchmark.report.history import history_of

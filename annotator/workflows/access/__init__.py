@@ -1,0 +1,1 @@
+"""Accounts, their links and tokens, and who is in which study."""

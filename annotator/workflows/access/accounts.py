@@ -1,0 +1,107 @@
+"""Getting back into an account, keeping others out of it, and single sign-on."""
+
+import logging
+import re
+import threading
+from datetime import timedelta
+from itertools import count
+
+from axes.utils import reset as unlock
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.core.mail import EmailMessage
+from django.db import transaction
+from django.db.models import Q
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from annotator.models import OutsideAccount, Token
+from annotator.workflows.access import tokens
+from annotator.workflows.access.tokens import Purpose
+from annotator.workflows.operating import installation
+from benchmark.errors import InputError
+
+BETWEEN_MAILS = timedelta(minutes=5)
+
+
+def mail_reset_links(name_or_address: str) -> None:
+    """Tells the caller nothing, even by the time it takes, of whether there is such an account."""
+    named = Q(username=name_or_address) | Q(email__iexact=name_or_address)
+    recent = Token.objects.filter(
+        purpose=Purpose.RESET, issuer=None, created__gt=timezone.now() - BETWEEN_MAILS
+    )
+    found = User.objects.filter(named, is_active=True).exclude(email="").exclude(tokens__in=recent)
+    for user in found.order_by("pk")[:5]:
+        # Never the request's Host header, which the asker chooses.
+        link = installation.address() + tokens.reset_path(user)
+        text = render_to_string("accounts/reset_mail.txt", {"name": user.username, "link": link})
+        mail = EmailMessage("A new password for Goldlabel", text, to=[user.email])
+        threading.Thread(target=_send, args=(mail,), name="mail", daemon=True).start()
+
+
+def _send(mail: EmailMessage) -> None:
+    try:
+        mail.send()
+    except OSError as error:
+        logging.getLogger(__name__).error("Cannot send e-mail: %s", error)
+
+
+@transaction.atomic
+def reset_password(token: Token, user: User) -> bool:
+    """Save the user, who has their new password, and close every way that an intruder had in."""
+    if not tokens.spend(token):
+        return False
+    if token.issuer_id:
+        # Whoever held the account before could have put their own address there.
+        user.email = ""
+    user.save(update_fields=["password", "email"])
+    user.tokens.all().delete()
+    unlock(username=user.username)
+    return True
+
+
+def revoke_links(user: User) -> None:
+    user.tokens.exclude(purpose=Purpose.API).delete()
+
+
+def shut_out(user: User) -> None:
+    """End the account's links, API tokens and sessions. Its password still works."""
+    user.tokens.all().delete()
+    theirs = [
+        session.pk
+        for session in Session.objects.iterator()
+        if session.get_decoded().get("_auth_user_id") == str(user.pk)
+    ]
+    Session.objects.filter(pk__in=theirs).delete()
+
+
+@transaction.atomic
+def set_standing(user: User, **flags: bool) -> None:
+    """Set `is_active` or `is_superuser`."""
+    administrators = User.objects.filter(is_superuser=True, is_active=True)
+    before = list(administrators.select_for_update(no_key=True).order_by("pk"))
+    User.objects.filter(pk=user.pk).update(**flags)
+    if before and not administrators.exists():
+        raise InputError("The server needs an administrator. Make someone else one first.")
+
+
+@transaction.atomic
+def outside_user(issuer: str, subject: str, name: str, signed_in: User | None) -> User:
+    """Whose account this is. One that is not known is joined to `signed_in`, or else is new.
+
+    Names and e-mail addresses never match accounts: at many providers, people choose their own.
+    """
+    known = OutsideAccount.objects.filter(issuer=issuer, subject=subject).first()
+    if known and signed_in and known.user != signed_in:
+        raise InputError("That sign-on already belongs to another account on this server.")
+    if known:
+        return known.user
+    user = signed_in or User.objects.create_user(_free_name(name))
+    user.outside_accounts.create(issuer=issuer, subject=subject)
+    return user
+
+
+def _free_name(wanted: str) -> str:
+    stem = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(wanted)).strip("-")[:100] or "person"
+    names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())

@@ -1,0 +1,67 @@
+"""Where a rater stands: how far they have got, what they can go back to, and what is new."""
+
+from django.db.models import Q, QuerySet
+
+from annotator.models import Assignment, Rater, Round
+from annotator.models.prepared import select
+from annotator.workflows.desk import standing, training
+from annotator.workflows.desk.queue import cursor_of
+from benchmark.records import LARGEST_NUMBER
+from benchmark.scheme_changes import Change
+
+State = Assignment.State
+
+
+def _done(rater: int, also: str) -> QuerySet[Assignment]:
+    mine = Assignment.objects.filter(rater=rater, seat__isnull=False, distressing=False)
+    ended = mine.filter(Q(state=State.RATED) | Q(state=also))
+    return ended.exclude(round__purpose__in=Round.TRAINING).order_by("-pk")
+
+
+def _also(rater: Rater) -> str:
+    """A skipped conversation cannot be taken up again turn by turn."""
+    return State.RATED if rater.study.scheme.unit == "turn" else State.SKIPPED
+
+
+@select
+def _last_before(rater: int, also: str, pk: int) -> QuerySet[Assignment]:
+    return _done(rater, also).filter(pk__lt=pk)[:1]
+
+
+def history_of(rater: Rater) -> QuerySet[Assignment]:
+    """What the person can go back to, newest first: rated, or skipped and still theirs."""
+    return _done(rater.pk, _also(rater))
+
+
+def previous(rater: Rater, before: Assignment | None) -> Assignment | None:
+    earlier = before and before.state != State.HELD
+    return _last_before.first(
+        rater.pk, _also(rater), before.pk if before and earlier else LARGEST_NUMBER
+    )
+
+
+def position(rater: Rater, held: Assignment) -> tuple[int, int | None]:
+    """The item's number among the person's, and how many there will be if that is known."""
+    drawn, plan, current = held.round, rater.study.arrangements, held.state == State.HELD
+    if drawn.is_training:
+        return training.progress(rater, drawn.purpose)
+    quota = standing.quota_of(rater)
+    # A count within the round would stand still at a check, and so give it away.
+    if drawn.purpose != "calibration" and (
+        quota or plan.check_every or plan.repeat_every or drawn.number < 0
+    ):
+        return rater.done + current, quota
+    cursor = cursor_of.first(drawn.pk, rater.pk)
+    return (cursor.done if cursor else 0) + current, drawn.drawn
+
+
+def unread_changes(rater: Rater, version: int) -> list[Change]:
+    """What differs for raters between the scheme that the person knows and this version."""
+    if not 0 < rater.knows_version < version:
+        return []
+    return [x for x in rater.study.codebook.changes(rater.knows_version, version) if x.for_raters]
+
+
+def has_read_changes(rater: Rater, version: int) -> None:
+    rater.knows_version = max(rater.knows_version, min(version, rater.study.scheme_version))
+    rater.save(update_fields=["knows_version"])

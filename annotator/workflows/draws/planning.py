@@ -1,0 +1,88 @@
+"""What a study's audits so far say to the plan of the next one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.models import Population, Round, Study
+from annotator.models.bulk import numbers_in
+from annotator.workflows.draws.rounds import rounds_of
+from annotator.workflows.reporting import search
+from annotator.workflows.snapshots import offered
+from benchmark.catalog import SEALED, Catalog
+from benchmark.figures.sampling import Draw, chances
+from benchmark.figures.wording import Subject
+from benchmark.report.plan import Basis, basis_of
+from benchmark.stats.numbering import Flags, Floats, Ints
+from benchmark.stats.resampling import encode
+
+
+@dataclass(frozen=True)
+class Audits:
+    study: Study
+    catalog: Catalog
+    # The judge that the first audit fixed for all. None before there is one.
+    judge: str | None
+    # The number of the last audit, if it has more to draw.
+    may_grow: int | None
+    drawn_items: int
+    # Each item's chance of being in the sample, and whether it is.
+    design: tuple[Floats, Flags]
+
+    def basis(self, subject: Subject, judge: str) -> Basis:
+        scheme, analysis = self.study.scheme, self.study.analysis
+        label = scheme.by_name[subject.label]
+        values = list(map(str, label.categories))
+        code = 1 if subject.category is None else values.index(subject.category)
+        groups = None
+        if analysis.sampled_at_random:
+            groups = _groups(self.study, self.catalog, analysis.per)
+        index = scheme.measured.index(label)
+        return basis_of(self.catalog.profiles, index, code, judge, self.design, groups)
+
+
+def audits_of(study: Study, catalog: Catalog) -> Audits:
+    starts = np.diff(catalog.ids, prepend=0) > 0
+    transcript_of_item = np.cumsum(starts) - 1
+    draws = {x: _draw(x, catalog, starts) for x in rounds_of(study).filter(purpose="audit")}
+    draws = {audit: draw for audit, draw in draws.items() if draw.drawn}
+    seal, count = study.analysis.seal, int(starts.sum())
+    kept = ~catalog.having(SEALED)[starts] if seal and seal.withheld else None
+    chance, sampled, _ = chances(count, draws.values(), kept)
+    drawn = np.zeros(count, dtype=bool)
+    may_grow = None
+    for audit, draw in draws.items():
+        drawn[draw.population[: draw.drawn]] = True
+        may_grow = audit.number if len(draw.population) > draw.drawn else None
+    return Audits(
+        study,
+        catalog,
+        next((audit.judge for audit in draws), None),
+        may_grow,
+        int(drawn[transcript_of_item].sum()),
+        (chance[transcript_of_item], sampled[transcript_of_item]),
+    )
+
+
+def _draw(audit: Round, catalog: Catalog, starts: Flags) -> Draw:
+    """Within each of the population's three parts, the order does not matter here."""
+    ids, entries, reached = catalog.ids[starts], audit.entries.all(), offered(audit)
+    undrawn = Population.objects.get(round=audit).undrawn[1:-1]
+    parts = (
+        numbers_in(entries.filter(position__lt=min(reached, audit.drawn)), "transcript"),
+        numbers_in(entries.filter(position__gte=reached, position__lt=audit.drawn), "transcript"),
+        np.fromstring(undrawn, np.int64, sep=","),
+    )
+    given, waiting, rest = (np.flatnonzero(np.isin(ids, part)) for part in parts)
+    population = np.concatenate([given, waiting, rest])
+    groups = _groups(audit.study, catalog, audit.per)[starts][population]
+    return Draw(population, groups, len(given), len(given) + len(waiting))
+
+
+def _groups(study: Study, catalog: Catalog, field: str) -> Ints:
+    if field in catalog.codes:
+        return catalog.codes[field].astype(np.int64)
+    if field not in catalog.stored_fields:
+        return np.zeros(len(catalog), np.int64)
+    values = dict(search.values_of(study, field))
+    return encode([values[pk] for pk in catalog.ids.tolist()])[0]

@@ -1,0 +1,73 @@
+"""Following a round's progress."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+
+from annotator.models import Assignment, Cursor, Entry, Rater, Rating, Round, Study
+from annotator.workflows import activity
+from annotator.workflows.access import people
+
+
+def rounds_of(study: Study) -> QuerySet[Round]:
+    return study.rounds.filter(batch__published=True).order_by("number")
+
+
+def set_paused(drawn: Round, paused: bool, by: Rater | None = None) -> None:
+    Round.objects.filter(pk=drawn.pk).update(paused=paused)
+    activity.log(drawn.study, by, f"{'Paused' if paused else 'Resumed'} round {drawn.number}.")
+
+
+def skipped_entries(drawn: Round) -> QuerySet[Entry]:
+    """Those that someone skipped, and that lack ratings and an adjudicator's word."""
+    settled = Rating.objects.filter(transcript=OuterRef("transcript"), basis="adjudicated")
+    return (
+        drawn.entries.filter(~Exists(settled), skips__gt=0)
+        .annotate(rated=Count("assignments", Q(assignments__state=Assignment.State.RATED)))
+        .filter(rated__lt=F("wanted"))
+        .select_related("transcript")
+        .order_by("-skips", "position")
+    )
+
+
+def offer_again(entry: Entry) -> None:
+    """Return an item that was skipped too often to the queue, for those who have not had it."""
+    Entry.objects.filter(pk=entry.pk).update(skips=0)
+    passed = Cursor.objects.filter(round=entry.round_id, position__gt=entry.position)
+    passed.update(position=entry.position)
+
+
+@dataclass(frozen=True)
+class Progress:
+    round: Round
+    rated: int
+    skipped: int
+    held: int
+    parked: int
+    # Ratings wanted of each item. In a calibration, one from each member who is no researcher.
+    each: int
+
+    @property
+    def wanted(self) -> int:
+        return self.round.drawn * self.each
+
+    @property
+    def finished(self) -> bool:
+        return self.rated >= self.wanted
+
+
+def progress_of(drawn: Round) -> Progress:
+    states = dict(drawn.assignments.values_list("state").annotate(Count("pk")))
+    each = drawn.raters
+    if drawn.purpose == "calibration":
+        working = Q(role__in=["rater", "adjudicator"], paused=False, set_aside="")
+        expected = (working & ~Q(stage=Rater.Stage.UNQUALIFIED)) | Q(assignments__round=drawn)
+        each = max(people.members(drawn.study).filter(expected).distinct().count(), 1)
+    return Progress(
+        drawn,
+        rated=states.get(Assignment.State.RATED, 0),
+        skipped=states.get(Assignment.State.SKIPPED, 0),
+        held=states.get(Assignment.State.HELD, 0),
+        parked=skipped_entries(drawn).filter(skips__gte=2 * F("wanted")).count(),
+        each=each,
+    )

@@ -1,0 +1,1 @@
+"""What leaves a study: releases, copies with gold, and raters' workbooks."""

@@ -1,0 +1,103 @@
+"""Giving a user's own file back, with gold added."""
+
+import tempfile
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path, PurePath
+
+from django.core.files import File
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Q
+
+from annotator.models import GoldCopy, Job, Rater, Study
+from annotator.workflows import activity, jobs
+from annotator.workflows.batches import chunks
+from annotator.workflows.exports import releases, row_matching
+from annotator.workflows.imports import uploads
+from annotator.workflows.reporting.analysis import use_test_split
+from annotator.workflows.snapshots import Snapshot
+from benchmark.copies.additions import Additions, ItemGold
+from benchmark.copies.writing import write_copy
+from benchmark.formats.files import GZIP, Source
+from benchmark.formats.mapping import NO_MAPPING, TableMapping
+from benchmark.formats.reading import identify_rows
+from benchmark.release.drafts import drafting, refuse_existing, scratch_folder
+from benchmark.release.redaction import Redactor
+from benchmark.text import counted
+
+COPIES_KEPT = 10
+
+
+def name_of_copy(original: str) -> str:
+    name = PurePath(original).name
+    inner = PurePath(name.removesuffix(".gz"))
+    return f"{inner.stem}-gold{name.removeprefix(inner.stem)}"
+
+
+def copy_with_gold(
+    study: Study,
+    source: Source,
+    target: Path,
+    mapping: TableMapping = NO_MAPPING,
+    *,
+    test_gold: bool = False,
+) -> str:
+    """Write the copy, and say how many rows got gold."""
+    refuse_existing(target)
+    about = releases.about(study, test_gold=test_gold)
+    snapshot, scheme = Snapshot(study), study.scheme
+    results, redactor = releases.results_of(snapshot), Redactor(about, study.codebook)
+    mapping = row_matching.mapping_for(study, source, mapping)
+    row_matching.check_texts(snapshot, source, mapping)
+    table, identities = identify_rows(source, scheme, mapping)
+    # Rows share a few patterns of gold, so a million of them take little memory.
+    shared = lru_cache(maxsize=2**16)(lambda gold: gold)
+    rows: dict[int, Sequence[ItemGold]] = {}
+    strangers = 0
+    for chunk in chunks(identities):
+        found = list(row_matching.matches(snapshot, chunk))
+        strangers += len(chunk) - len(found)
+        records = snapshot.records(Q(pk__in={pk for _, pk in found}))
+        items = {pk: results.items(redactor(record)) for pk, record in records}
+        for row, pk in found:
+            own = (x for x in items[pk] if x.turn is None or row.turn in (None, x.turn))
+            number = row.place.row or 0
+            rows[number] = shared((*rows.get(number, ()), *(ItemGold.of(scheme, x) for x in own)))
+    if not rows:
+        raise row_matching.none_matches(table.name)
+    with drafting(target) as draft:
+        write_copy(table, Additions(scheme, rows), draft, gzipped=source.start.startswith(GZIP))
+        if test_gold:
+            use_test_split(study, "a copy of a file with its gold")
+    with_gold = sum(any(any(item.cells[1::2]) for item in row) for row in rows.values())
+    sentences = [
+        f"Gold for {with_gold:,} of {counted(len(rows), 'row')} in the study.",
+        f"Not in the study, and left blank: {strangers:,}." * bool(strangers),
+        "The sealed test split's gold is left out." * about.withholds_test_gold,
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def ask_for_copy(member: Rater, file: UploadedFile, mapping: TableMapping) -> Job:
+    upload = uploads.keep(member.study, file)
+    activity.log(member.study, member, "Asked for a copy of a file with gold added.")
+    title = f"Add gold to {upload.name}"
+    return jobs.enqueue(member.study, "copy", title, upload=upload.pk, mapping=mapping.to_text())
+
+
+def make_copy(study: Study, watch: jobs.Watch, *, upload: int, mapping: str) -> str:
+    source = uploads.source_of(study, upload)
+
+    def on_read(fraction: float) -> None:
+        watch.check()
+
+    source.on_read = on_read
+    with scratch_folder(Path(tempfile.gettempdir()), "goldlabel-copy") as scratch:
+        summary = copy_with_gold(study, source, scratch / "copy", TableMapping.from_text(mapping))
+        copy = GoldCopy(study=study, name=name_of_copy(source.name), summary=summary)
+        with (scratch / "copy").open("rb") as content:
+            copy.file.save("copy", File(content), save=False)
+    copy.save()
+    for old in [*study.uploads.filter(pk=upload), *study.copies.order_by("-pk")[COPIES_KEPT:]]:
+        old.delete()
+    return summary

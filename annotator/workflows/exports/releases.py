@@ -1,0 +1,165 @@
+"""Freezing a study into a release."""
+
+import tempfile
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from annotator.models import Job, Rater, Release, Study, Transcript
+from annotator.models.bulk import among
+from annotator.workflows import activity, jobs
+from annotator.workflows.reporting.analysis import use_test_split
+from annotator.workflows.snapshots import Snapshot
+from benchmark.errors import InputError
+from benchmark.records import Identity, Record
+from benchmark.release.archive import write_zip
+from benchmark.release.drafts import refuse_existing, scratch_folder
+from benchmark.release.gold_columns import Results
+from benchmark.release.manifest import About, Manifest, Terms
+from benchmark.release.manifest_file import Order
+from benchmark.release.writing import Contents, write_release
+from benchmark.rounds import RoundDesign
+from benchmark.text import counted, to_json
+
+USUAL_TERMS = Terms()
+
+
+def about(study: Study, terms: Terms = USUAL_TERMS, *, test_gold: bool = False) -> About:
+    """People's answers on a sealed test split stay out. Whoever asks for them counts that use."""
+    study.refresh_from_db()
+    analysis = study.analysis
+    if analysis.sealed and not test_gold:
+        withheld = analysis.sealed.model_copy(update={"withheld": True})
+        analysis = analysis.model_copy(update={"seal": withheld})
+    changes = [
+        study.created,
+        *study.batches.filter(published=True).values_list("heartbeat", flat=True),
+        *study.ratings.filter(batch=None).order_by("-pk").values_list("created", flat=True)[:1],
+    ]
+    return About.model_validate(
+        {
+            "study": study.name,
+            "title": study.title,
+            "date": max(changes).date(),
+            "illustration": study.illustration,
+            "adjudicate": study.adjudicate,
+            "analysis": analysis,
+            "terms": terms,
+        }
+    )
+
+
+def export(
+    study: Study,
+    folder: Path,
+    terms: Terms = USUAL_TERMS,
+    *,
+    test_gold: bool = False,
+    watch: jobs.Watch | None = None,
+) -> Manifest:
+    """It reads in short queries and no transaction, and so holds nobody up."""
+    refuse_existing(folder)
+    if test_gold:
+        use_test_split(study, "a release with its gold")
+    described = about(study, terms, test_gold=test_gold)
+    snapshot, watch = Snapshot(study, pseudonyms=True), watch or jobs.Watch()
+    total = snapshot.transcripts.count()
+
+    def records(*, whole: bool) -> Iterator[Record]:
+        for done, (_, record) in enumerate(snapshot.records(text=whole, ratings=whole), 1):
+            watch.check()
+            watch.progress(done * whole, total)
+            # Someone has answered a version of the scheme that this release does not have.
+            if any((x.scheme_version or 0) > study.scheme_version for x in record.ratings):
+                raise InputError("The scheme changed during the export. Run it again.")
+            yield record
+
+    outline, whole = records(whole=False), records(whole=True)
+    rounds = partial(_designs, snapshot)
+    contents = Contents(
+        described, study.scheme_files, results_of(snapshot), outline, whole, rounds, watch.check
+    )
+    manifest = write_release(folder, contents)
+    how = ", without texts" * (not terms.texts) + ", with raters' notes" * terms.notes
+    activity.log(study, None, f"Wrote a release of {counted(manifest.items, 'item')}{how}.")
+    return manifest
+
+
+def results_of(snapshot: Snapshot) -> Results:
+    calibrations = [pk for pk, drawn in snapshot.rounds.items() if drawn.purpose == "calibration"]
+    drawn = Transcript.objects.filter(entries__round__in=calibrations)
+    identities = (Identity(*row) for row in drawn.values_list(*Identity._fields))
+    return Results(snapshot.study.codebook, frozenset(identities))
+
+
+def _designs(snapshot: Snapshot) -> list[RoundDesign]:
+    return [
+        replace(
+            design,
+            drawn=Order(array("q", drawn), _identities),
+            undrawn=Order(array("q", rest), _identities),
+        )
+        for design, drawn, rest in snapshot.orders()
+    ]
+
+
+def _identities(ids: Sequence[int]) -> list[Identity]:
+    rows = Transcript.objects.filter(pk__in=among(ids)).values_list("pk", *Identity._fields)
+    found = {row[0]: Identity(*row[1:]) for row in rows}
+    return [found[pk] for pk in ids]
+
+
+def store_release(
+    study: Study,
+    terms: Terms = USUAL_TERMS,
+    *,
+    test_gold: bool = False,
+    watch: jobs.Watch | None = None,
+) -> Release:
+    """A release as a zip, kept for downloading. Its row comes last, when all of it is stored."""
+    watch = watch or jobs.Watch()
+    try:
+        with scratch_folder(Path(tempfile.gettempdir()), "goldlabel-release") as scratch:
+            folder, archive = scratch / "folder" / study.name, scratch / "release.zip"
+            manifest = export(study, folder, terms, test_gold=test_gold, watch=watch)
+            write_zip(folder, archive, watch.check)
+            release = Release(
+                study=study,
+                items=manifest.items,
+                items_with_gold=manifest.items_with_gold,
+                size=archive.stat().st_size,
+                terms_json=to_json(terms.model_dump()),
+            )
+            with archive.open("rb") as content:
+                # Apart from the row, so that no transaction is open while the bytes are stored.
+                release.file.save(archive.name, File(content), save=False)
+    except OSError as error:
+        raise InputError(f"The server cannot write the release: {error.strerror}.") from None
+    release.save()
+    return release
+
+
+def ask_for_release(member: Rater, terms: Terms, *, test_gold: bool = False) -> Job:
+    study = member.study
+    if test_gold and not study.analysis.seal:
+        raise InputError("There is no test split: none was sealed.")
+    activity.log(study, member, "Asked for a release.")
+    return jobs.enqueue(study, "release", "Make a release", test_gold=test_gold, **dict(terms))
+
+
+def make_release(study: Study, watch: jobs.Watch, *, test_gold: bool = False, **terms: Any) -> str:
+    release = store_release(study, Terms(**terms), test_gold=test_gold, watch=watch)
+    return (
+        f"The release is ready to download: {counted(release.items, 'item')}, "
+        f"{release.items_with_gold:,} with gold."
+    )
+
+
+def delete(member: Rater, release: Release) -> None:
+    release.delete()
+    activity.log(member.study, member, f"Deleted the release {release.file_name}.")

@@ -1,0 +1,141 @@
+"""Sending a round out as workbooks. Each row holds one of the queue's seats until it is due."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Max, QuerySet
+from django.utils import timezone
+
+from annotator.models import Assignment, Rater, Round, Study
+from annotator.workflows import activity
+from annotator.workflows.access import people
+from annotator.workflows.desk import rating, standing
+from annotator.workflows.desk.queue import seat_for_sheet
+from annotator.workflows.team import consent
+from benchmark.errors import InputError, quoted, raise_any
+from benchmark.messages import reply_index
+from benchmark.records import LONGEST_NAME
+from benchmark.sheets.writing import SheetItem, workbook
+from benchmark.text import counted, fold
+
+DEFAULT_DAYS = 14
+MOST_ON_A_SHEET = 2000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rater: Rater
+    file_name: str
+    items: int
+    content: bytes
+
+
+def code_of(study: Study, assignment: int, turn: int | None) -> str:
+    """Signed, so that a mistyped code, or another study's, names no seat."""
+    place = f"{assignment}" if turn is None else f"{assignment}.{turn}"
+    return f"g{place}-{hashlib.sha256(f'{study.salt} sheet {place}'.encode()).hexdigest()[:8]}"
+
+
+def out(drawn: Round) -> QuerySet[Assignment]:
+    return drawn.assignments.filter(on_sheet=True, state=Assignment.State.HELD)
+
+
+def who_has_sheets(drawn: Round) -> list[tuple[int, str, int, datetime]]:
+    """Each person's id and name, how many seats they hold, and until when."""
+    rows = out(drawn).values_list("rater", "rater__name").annotate(Count("pk"), Max("free_at"))
+    return list(rows.order_by("rater__name"))
+
+
+def hand_out(
+    drawn: Round,
+    names: Sequence[str],
+    *,
+    size: int | None = None,
+    days: float = DEFAULT_DAYS,
+    by: Rater | None = None,
+) -> list[Sheet]:
+    """Deal the round's free seats to these people in turn. Those that they hold already stay."""
+    study, size = drawn.study, MOST_ON_A_SHEET if size is None else size
+    limits = {
+        "Name at least one person.": bool(names),
+        "A name is given twice.": len(set(map(fold, names))) == len(names),
+        f"A sheet has 1 to {MOST_ON_A_SHEET:,} transcripts.": 1 <= size <= MOST_ON_A_SHEET,
+        "A sheet is due after more than 0 days, and at most 365.": 0 < days <= 365,
+        f"Round {drawn.number} is paused.": not drawn.paused,
+        "The study is archived.": not study.archived,
+    }
+    raise_any([*(x for x, kept in limits.items() if not kept), *_objections(study, names)])
+    due = timezone.now() + timedelta(days=days)
+    raters = [people.rater_named(study, name, "human") for name in names]
+    current = out(drawn).filter(scheme_version=study.scheme_version)
+    room = {rater: size - current.filter(rater=rater).update(free_at=due) for rater in raters}
+    while room := {rater: left for rater, left in room.items() if left > 0}:
+        for rater in room:
+            room[rater] = room[rater] - 1 if seat_for_sheet(rater, drawn, due) else 0
+    sheets = [
+        _sheet(number, rater, drawn, held, due)
+        for number, rater in enumerate(raters, 1)
+        if (held := list(current.filter(rater=rater).select_related("entry__transcript")))
+    ]
+    unused = {"user": None, "ratings": None, "assignments": None}
+    study.raters.filter(name__in=names, **unused).delete()
+    if not sheets:
+        raise InputError(f"Round {drawn.number} has no free place that they could take.")
+    for sheet in sheets:
+        told = f"Sent out {counted(sheet.items, 'item')} of round {drawn.number} on a sheet."
+        activity.log(study, by, told, sheet.rater)
+    return sheets
+
+
+def _objections(study: Study, names: Sequence[str]) -> Iterator[str]:
+    known = {fold(rater.name): rater for rater in study.raters.all()}
+    for name in names:
+        rater = study.raters.filter(name=name).first() if name.isprintable() else None
+        if not (name.isprintable() and 0 < len(name.strip()) <= LONGEST_NAME) or name == "gold":
+            yield f"{quoted(name)} cannot be a person's name."
+        elif not rater and fold(name) in known:
+            yield f"The study has {quoted(known[fold(name)].name)}. Write it so, or another name."
+        elif rater and rater.kind != "human":
+            yield f"{quoted(name)} is not a person, but of the kind {rater.kind}."
+        elif rater and _is_barred(rater):
+            yield f"{quoted(name)} may not rate now. The Team page says why."
+
+
+def _is_barred(rater: Rater) -> bool:
+    """Someone without an account cannot consent here, and finds the text in their workbook."""
+    return bool(standing.barred(rater) if rater.user_id else rater.paused or rater.set_aside)
+
+
+def _sheet(number: int, rater: Rater, drawn: Round, held: list[Assignment], due: datetime) -> Sheet:
+    study, items = drawn.study, []
+    for assignment in sorted(held, key=lambda assignment: assignment.position):
+        task = rating.task_of(rater, assignment)
+        for turn in task.turns:
+            messages = task.view.up_to(task.scheme, turn)
+            reply = reply_index(messages, task.scheme.unit, turn)
+            shown = messages if turn is None else messages[: turn + 1]
+            items.append(
+                SheetItem(code_of(study, assignment.pk, turn), task.view.meta, shown, reply)
+            )
+    asked = consent.current(study)
+    preface = [
+        ("Study", study.title),
+        ("For", f"{rater.name} alone. Do not pass on a copy: its answers would count as yours."),
+        ("Due", f"{due:%Y-%m-%d %H:%M} UTC. After that, someone else may be given these items."),
+        ("Content warning", asked.warning if asked else ""),
+        ("Consent", asked.text if asked else ""),
+        ("Support", study.arrangements.support),
+    ]
+    person = re.sub(r"\W+", "-", rater.name).strip("-")[:40]
+    name = f"{study.name}-round-{drawn.number}-{number}-{person}.xlsx"
+    return Sheet(rater, name, len(items), workbook(study.scheme, preface, items))
+
+
+def call_in(drawn: Round, rater: Rater, by: Rater | None = None) -> int:
+    """Make a person's sheet due now. What comes back still counts where nobody took its place."""
+    count = out(drawn).filter(rater=rater).update(free_at=timezone.now())
+    activity.log(drawn.study, by, f"Freed the places of a sheet of round {drawn.number}.", rater)
+    return count

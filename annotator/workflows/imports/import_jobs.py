@@ -1,0 +1,92 @@
+"""Imports of uploaded files, as background jobs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotator.models import Job, Rater, Study, Upload
+from annotator.workflows import jobs
+from annotator.workflows.imports import uploads
+from annotator.workflows.imports.importing import description_of, import_into
+from benchmark.errors import InputError
+from benchmark.formats.mapping import TableMapping
+from benchmark.release.reading import unpack
+from benchmark.scheme_files import SchemeFile, parse_scheme
+from benchmark.text import to_json
+
+
+def _arguments(
+    files: Sequence[Upload],
+    mapping: TableMapping,
+    dry_run: bool,
+    scheme: SchemeFile | None,
+    who: Rater | None,
+) -> dict[str, Any]:
+    return {
+        "files": [[upload.pk, upload.name] for upload in files],
+        "mapping": mapping.to_text(),
+        "dry_run": dry_run,
+        "scheme": scheme.text if scheme else "",
+        "who": who.pk if who else None,
+    }
+
+
+def enqueue_import(
+    study: Study,
+    files: Sequence[Upload],
+    mapping: TableMapping,
+    dry_run: bool = False,
+    scheme: SchemeFile | None = None,
+    who: Rater | None = None,
+) -> Job:
+    title = f"{'Check' if dry_run else 'Import'} {description_of([x.name for x in files])}"
+    return jobs.enqueue(study, "import", title, **_arguments(files, mapping, dry_run, scheme, who))
+
+
+def last_check(
+    me: Rater, files: Sequence[Upload], mapping: TableMapping, scheme: SchemeFile | None
+) -> Job | None:
+    """The dry run of just this import, if one was asked for."""
+    arguments = to_json(_arguments(files, mapping, True, scheme, me))
+    return me.study.jobs.filter(kind="import", arguments=arguments).order_by("pk").last()
+
+
+def import_uploads(
+    study: Study,
+    watch: jobs.Watch,
+    *,
+    files: list[tuple[int, str]],
+    mapping: str,
+    dry_run: bool,
+    scheme: str,
+    who: int | None,
+) -> str:
+    """Killed, it leaves nothing that shows, and so begins again from the start."""
+    kept = study.uploads.filter(pk__in=[pk for pk, _ in files])
+    description = description_of([name for _, name in files])
+    if len(kept) < len(files) and study.batches.filter(published=True, description=description):
+        return f"{description} has been imported already."
+
+    def progress(fraction: float) -> None:
+        watch.check()
+        watch.progress(max(watch.done, int(100 * fraction)), 100)
+
+    try:
+        plan = import_into(
+            study.name,
+            [unpack(uploads.source_of(study, pk)) for pk, _ in files],
+            scheme=parse_scheme(scheme) if scheme else None,
+            mapping=TableMapping.from_text(mapping),
+            dry_run=dry_run,
+            progress=progress,
+            who=study.raters.filter(pk=who).first() if who else None,
+        )
+    except InputError as error:
+        raise InputError(f"{error}\nNothing was imported.") from None
+    except jobs.CancelledError:
+        raise jobs.CancelledError("Nothing was imported.") from None
+    watch.progress(100, 100)
+    if not dry_run:
+        kept.delete()
+    return "\n".join(
+        [f"{'Would import' if dry_run else 'Imported'} {plan.summary}.", *plan.notices]
+    )

@@ -1,0 +1,187 @@
+"""Importing files and releases into a study: all of it, or nothing.
+
+The files are read once into a stage on disk, which checks and joins their records. These are then
+held against the study a step at a time, and written unless something is wrong.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
+
+from annotator.models import Rater, Study
+from annotator.workflows import activity, batches
+from annotator.workflows.imports.names import Namesakes
+from annotator.workflows.imports.notices import Notices
+from annotator.workflows.imports.plan import Comparison, Plan
+from annotator.workflows.imports.releases import stage_releases
+from annotator.workflows.imports.studies import receiving, schemes_for
+from annotator.workflows.imports.writing import ImportWriter
+from annotator.workflows.studies import check_name, study_named
+from benchmark.answers import Codebook
+from benchmark.errors import InputError
+from benchmark.formats.drafting import draft_from, is_draft
+from benchmark.formats.files import Source
+from benchmark.formats.format import Reading
+from benchmark.formats.mapping import NO_MAPPING, TableMapping
+from benchmark.formats.reading import open_files, stage_files
+from benchmark.formats.scratch import needing_room
+from benchmark.formats.staging import Stage
+from benchmark.records import Record
+from benchmark.release.reading import Release
+from benchmark.rounds import RoundDesign
+from benchmark.scheme_files import SchemeFile
+from benchmark.text import printable
+
+# Told often how far an import has got, from 0 to 1. It may raise, to stop the import.
+Progress = Callable[[float], object]
+
+# The share of an import's time that goes to reading.
+_READING = 0.5
+
+
+def _untold(fraction: float) -> None:
+    pass
+
+
+def import_into(
+    name: str,
+    inputs: Sequence[Source | Release],
+    *,
+    scheme: SchemeFile | None = None,
+    mapping: TableMapping = NO_MAPPING,
+    dry_run: bool = False,
+    first_rows: bool = False,
+    progress: Progress = _untold,
+    who: Rater | None = None,
+) -> Plan:
+    """Import into the study of this name, which is created if it is new.
+
+    `first_rows` makes it a dry run on the start of each file.
+    """
+    check_name(name)
+    study = study_named(name)
+    releases = [given for given in inputs if isinstance(given, Release)]
+    sources = [given for given in inputs if isinstance(given, Source)]
+    schemes = schemes_for(name, study, releases, scheme)
+    reading = Reading(schemes[-1].scheme if schemes else None, mapping, partial=first_rows)
+    for source in sources:
+        source.on_read = lambda _: progress(0)
+    with needing_room():
+        files = open_files(sources, reading)
+        if first_rows:
+            files = [file._replace(table=file.table.shortened()) for file in files]
+        draft = None if schemes else draft_from(files, mapping, name)
+        schemes = [draft] if draft else schemes
+        codebook = Codebook(tuple(file.scheme for file in schemes))
+        reading.scheme, reading.lenient = codebook.scheme, is_draft(schemes[-1])
+        stage = Stage(codebook, reading.problems, mapping.repeats, _judges_versions(study))
+        _follow(sources, stage, progress)
+        stage_files(files, reading, stage)
+        designs = stage_releases(
+            releases, codebook, stage, lambda x: progress(_READING * x), first_rows
+        )
+        run = partial(_carry_out, stage=stage, reading=reading, designs=designs, progress=progress)
+        if dry_run or first_rows or reading.problems:
+            plan = run(study if study and study.codebook == codebook else None, None)
+        else:
+            with receiving(name, study, schemes, releases) as target:
+                plan = run(target, description_of([given.name for given in inputs]))
+                if not plan.changes_nothing:
+                    activity.log(target, who, f"Imported {plan.summary}.")
+    plan.draft = draft
+    return plan
+
+
+def import_records(study: Study, records: Sequence[Record], description: str) -> Plan:
+    """Records that Goldlabel made itself, which answered the scheme as `study` had it."""
+    now = Study.objects.get(pk=study.pk)
+    reading = Reading(now.scheme)
+    with needing_room():
+        stage = Stage(now.codebook, reading.problems, "first", _judges_versions(now))
+        for record in records:
+            ratings = [replace(x, scheme_version=study.scheme_version) for x in record.ratings]
+            stage.add(replace(record, ratings=ratings))
+        return _carry_out(now, description, stage, reading, (), _untold)
+
+
+def description_of(files: Sequence[str]) -> str:
+    return printable(", ".join(PurePath(name).name for name in files))
+
+
+def _follow(sources: Sequence[Source], stage: Stage, progress: Progress) -> None:
+    """A file is looked through before it is read. Only a reading that stages records counts."""
+    fractions, staged = [0.0] * len(sources), 0
+
+    def note(index: int, fraction: float) -> None:
+        nonlocal staged
+        if stage.count > staged:
+            fractions[index], staged = max(fractions[index], fraction), stage.count
+        progress(_READING * sum(fractions) / len(fractions))
+
+    for index, source in enumerate(sources):
+        source.on_read = partial(note, index)
+
+
+def _carry_out(
+    study: Study | None,
+    description: str | None,
+    stage: Stage,
+    reading: Reading,
+    designs: Sequence[RoundDesign],
+    progress: Progress,
+) -> Plan:
+    """Without a description, nothing is written."""
+    stage.index()
+    if study is None or description is None:
+        return _compare(study, None, stage, reading, designs, progress)
+    with batches.writing(study, printable(description), lambda: progress(_READING)) as writer:
+        now = Study.objects.get(pk=study.pk)
+        if (now.salt, now.scheme_version) != (study.salt, study.scheme_version):
+            raise InputError("The scheme changed during the import. Run it again.")
+        study.batches.filter(pk=writer.batch.pk).update(mapping=reading.mapping.to_text())
+        plan = _compare(study, writer, stage, reading, designs, progress)
+    batches.finish_filling(study)
+    return plan
+
+
+def _compare(
+    study: Study | None,
+    writer: batches.Writer | None,
+    stage: Stage,
+    reading: Reading,
+    designs: Sequence[RoundDesign],
+    progress: Progress,
+) -> Plan:
+    """After a first conflict nothing more is written, and the rest are still looked for."""
+    assert reading.scheme
+
+    def beat() -> None:
+        progress(_READING + (1 - _READING) * stage.done / max(stage.count, 1))
+        if writer:
+            writer.keep_alive()
+
+    comparison = Comparison(study, stage, designs)
+    notices, namesakes = Notices(reading.scheme), Namesakes(study, reading)
+    out = ImportWriter(study, writer, comparison.names) if study and writer else None
+    for step in comparison.steps(beat):
+        notices.count(step)
+        if out and not stage.problems:
+            out.write(step)
+    # These go first, since they would explain any number of conflicts.
+    stage.problems.add_first(*namesakes.doubts(notices.people))
+    stage.problems.raise_any()
+    plan = comparison.plan
+    if out and not plan.changes_nothing:
+        out.publish(beat)
+    plan.notices = [*reading.notices, *plan.notices, *notices.sentences(plan.samples)]
+    return plan
+
+
+def _judges_versions(study: Study | None) -> dict[str, object]:
+    firsts = {
+        judge.name: judge.ratings.exclude(batch__published=False).order_by("pk").first()
+        for judge in (study.raters.filter(kind="judge") if study else ())
+    }
+    return {name: json.loads(x.extra).get("version") for name, x in firsts.items() if x}

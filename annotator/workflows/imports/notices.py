@@ -1,0 +1,97 @@
+"""What a researcher should know of what an import adds."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from annotator.workflows.imports.plan import Step
+from benchmark.answers import looks_like_answers
+from benchmark.dataset import field_values
+from benchmark.errors import quoted
+from benchmark.messages import ASSISTANT, SYSTEM, item_turns
+from benchmark.records import PEOPLE, Rating, Record
+from benchmark.scheme import Scheme
+from benchmark.text import counted
+
+_MOST_NAMES = 10
+
+
+class Notices:
+    def __init__(self, scheme: Scheme) -> None:
+        self._scheme = scheme
+        self._roles: Counter[str] = Counter()
+        self._invalid: Counter[str] = Counter()
+        self._unknown: dict[str, None] = {}
+        self._with_meta = False
+        # Who gains ratings.
+        self.people: set[str] = set()
+
+    def count(self, step: Step) -> None:
+        # Of the roles, only which of them occur matters here.
+        self._roles.update("".join(set(record.roles)) for record in step.new)
+        for rating in step.ratings:
+            if rating.kind == "judge":
+                self._invalid[rating.rater] += self._is_invalid(rating)
+            elif rating.kind in PEOPLE:
+                self.people.add(rating.rater)
+                self._with_meta |= "meta" in rating.extra
+
+    def _is_invalid(self, rating: Rating) -> bool:
+        invalid = rating.status == "invalid"
+        for name, value in rating.answers.items():
+            if label := self._scheme.find(name):
+                invalid |= label.parse(value) is None
+            elif len(self._unknown) < _MOST_NAMES:
+                self._unknown[name] = None
+        return invalid
+
+    def sentences(self, samples: Sequence[Record]) -> Iterator[str]:
+        for judge, count in (+self._invalid).items():
+            ratings = counted(count, "rating")
+            yield f"The judge {judge} has {ratings}, failed or outside the scheme, kept as invalid."
+        if self._unknown:
+            yield (
+                f"The scheme has no label {', '.join(map(quoted, self._unknown))}; judges' answers "
+                "to it are kept, unused. Name its label with --map LABEL=COLUMN."
+            )
+        yield from self._about_texts()
+        yield from self._about_meta(samples)
+        if self._with_meta:
+            yield (
+                "Columns that vary with the rater stay with each rating. Their numbers go into "
+                "releases, and their text only with raters' notes."
+            )
+        if any(name.startswith("rater-") for name in self.people):
+            yield (
+                "People came in under pseudonyms. If one of them joins this study, link them under "
+                "Team, or they will count as two raters."
+            )
+
+    def _about_texts(self) -> Iterator[str]:
+        scheme, counts = self._scheme, self._roles.items()
+        hidden = sum(n for roles, n in counts if SYSTEM in roles)
+        if hidden and "system" not in scheme.show:
+            yield (
+                f"System messages in {counted(hidden, 'transcript')} are hidden from raters. "
+                "To show them, add `show: [system]` to the scheme."
+            )
+        if empty := sum(n for roles, n in counts if not item_turns(scheme, roles)):
+            yield (
+                f"No text to rate in {counted(empty, 'transcript')}: "
+                "they count in the figures, and are never drawn."
+            )
+        if silent := sum(n for roles, n in counts if roles and ASSISTANT not in roles):
+            yield (
+                f"No reply in {counted(silent, 'transcript')}, so raters rate the text that is "
+                "there. If a column holds the reply, name it with --map response=COLUMN."
+            )
+
+    def _about_meta(self, samples: Sequence[Record]) -> Iterator[str]:
+        for name, values in field_values(samples).items():
+            if looks_like_answers(self._scheme, name, values):
+                yield f"Check this: {quoted(name)} looks like someone's answers, and is meta."
+            spellings = {value.casefold(): value for value in values}
+            if odd := next((x for x in values if spellings[x.casefold()] != x), None):
+                yield (
+                    f"Check this: {quoted(name)} has both {quoted(odd)} and "
+                    f"{quoted(spellings[odd.casefold()])}, which count as two values."
+                )

@@ -1,0 +1,193 @@
+"""What an import would add to a study, and what in it conflicts with what is stored."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from django.db.models import Q
+
+from annotator.models import Study
+from annotator.models.transcripts import PROMPT_ID_START
+from annotator.workflows.batches import ROWS_A_STEP
+from annotator.workflows.imports.names import StudysNames
+from annotator.workflows.snapshots import Snapshot
+from benchmark.formats.staging import Stage
+from benchmark.merging import Joiner
+from benchmark.records import Identity, Rating, Record
+from benchmark.rounds import RoundDesign
+from benchmark.scheme_files import SchemeFile
+from benchmark.text import counted, listed
+
+SAMPLES = 200
+# What one write transaction takes, which on SQLite is how long a rater may have to wait.
+_CHARACTERS_A_STEP = 10**6
+_RATINGS_A_STEP = 2 * ROWS_A_STEP
+
+
+@dataclass
+class Plan:
+    """An import in numbers."""
+
+    new: int = 0
+    # The transcripts that the study has already, and those of them that gain text or meta.
+    matched: int = 0
+    filled_in: int = 0
+    rounds: int = 0
+    ratings: Counter[str] = field(default_factory=Counter)
+    # The first records.
+    samples: list[Record] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    # The scheme that was inferred from the files, if one was.
+    draft: SchemeFile | None = None
+
+    @property
+    def changes_nothing(self) -> bool:
+        return not (self.new or self.ratings or self.filled_in or self.rounds)
+
+    @property
+    def summary(self) -> str:
+        if self.changes_nothing:
+            return f"nothing new ({counted(self.matched, 'transcript')} already there)"
+        parts = [counted(self.new, "new transcript")] if self.new else []
+        parts += [counted(count, f"{kind} rating") for kind, count in self.ratings.items()]
+        if self.filled_in:
+            parts.append(f"text or meta for {counted(self.filled_in, 'stored transcript')}")
+        if self.rounds:
+            parts.append(counted(self.rounds, "round"))
+        return listed(parts)
+
+
+@dataclass
+class Step:
+    """As much of an import as one transaction writes."""
+
+    new: list[Record] = field(default_factory=list)
+    # For stored transcripts, by id: which they are, their new ratings, and any that are filled in.
+    matched: dict[int, Identity] = field(default_factory=dict)
+    added: dict[int, Sequence[Rating]] = field(default_factory=dict)
+    filled_in: dict[int, Record] = field(default_factory=dict)
+
+    @property
+    def ratings(self) -> list[Rating]:
+        groups = [*(record.ratings for record in self.new), *self.added.values()]
+        return [rating for ratings in groups for rating in ratings]
+
+
+class Comparison:
+    """Staged records held against a study. Conflicts join the stage's problems."""
+
+    def __init__(self, study: Study | None, stage: Stage, designs: Sequence[RoundDesign]) -> None:
+        self._stage = stage
+        self._snapshot = snapshot = Snapshot(study) if study else None
+        self._is_empty = not (snapshot and snapshot.transcripts.exists())
+        rounds = list(snapshot.rounds.values()) if snapshot else []
+        self._queued = {drawn.number for drawn in rounds if drawn.drawn}
+        self._audited = any(drawn.drawn and drawn.purpose == "audit" for drawn in rounds)
+        self.names = StudysNames(study, rounds, stage, designs)
+        self.plan = Plan(rounds=len(self.names.new_rounds))
+        # New transcripts that differ from stored ones in whether they name a model.
+        self._apart = 0
+
+    def steps(self, beat: Callable[[], object]) -> Iterator[Step]:
+        plan, stage = self.plan, self._stage
+
+        def stored_with(prompt_ids: list[str]) -> list[Identity]:
+            beat()
+            return self._stored_with(prompt_ids)
+
+        stage.match_loosely(stored_with)
+        problems = stage.problems.count
+        for records in _steps_of(map(self.names.renamed, stage.joined())):
+            beat()
+            step = Step(new=records) if self._is_empty else self._compared(records)
+            plan.samples += records[: SAMPLES - len(plan.samples)]
+            plan.new += len(step.new)
+            plan.matched += len(step.matched)
+            plan.filled_in += len(step.filled_in)
+            plan.ratings.update(rating.kind for rating in step.ratings)
+            yield step
+        if stage.matched_loosely and stage.problems.count > problems:
+            stage.problems.add_first(
+                f"These rows were matched by {listed(stage.matched_by)} alone. If they are about "
+                "other replies, say which, as with --set model=NAME."
+            )
+        plan.notices += self._notices()
+
+    def _stored_with(self, prompt_ids: list[str]) -> list[Identity]:
+        snapshot = None if self._is_empty else self._snapshot
+        return list(transcripts_with(snapshot, prompt_ids)) if snapshot else []
+
+    def _compared(self, records: list[Record]) -> Step:
+        assert self._snapshot
+        step, study = Step(), self._snapshot.study
+        keys = [study.key_of(record.identity) for record in records]
+        ids = list(study.transcripts.filter(key__in=keys).values_list("pk", flat=True))
+        found = self._snapshot.records(Q(pk__in=ids), text=True) if ids else ()
+        stored = {known.identity: (pk, known) for pk, known in found}
+        joiner = Joiner(study.codebook, self._stage.problems, self._stage.repeats)
+        for record in records:
+            if record.identity not in stored:
+                step.new.append(record)
+                continue
+            pk, known = stored[record.identity]
+            joined = joiner.join(known, record)
+            step.matched[pk] = record.identity
+            if added := joined.ratings[len(known.ratings) :]:
+                step.added[pk] = list(map(_late, added)) if self._audited else added
+            if replace(joined, ratings=known.ratings) != known:
+                step.filled_in[pk] = joined
+            for rating in (rating for rating in added if rating.round in self._queued):
+                self._stage.problems.add(
+                    f"{rating.place}: round {rating.round} is already in this study, without this "
+                    "rating. Import a later release of a study into a new one."
+                )
+        if self.plan.new < ROWS_A_STEP:
+            others = self._stored_with([record.identity.prompt_id for record in step.new])
+            kinds = {(identity.prompt_id, bool(identity.model)) for identity in others}
+            self._apart += sum((x.identity[0], not x.identity.model) in kinds for x in step.new)
+        return step
+
+    def _notices(self) -> Iterator[str]:
+        stage = self._stage
+        if stage.matched_loosely:
+            rows = counted(stage.matched_loosely, "row")
+            yield f"Matched {rows} to their transcripts by {listed(stage.matched_by)} alone."
+        if self._apart:
+            yield (
+                "Check this: new transcripts share a prompt_id with stored ones, and only one side "
+                "names a model. If they are the same replies, give both one model, as with "
+                "--set model=NAME or --ignore model."
+            )
+        elif not (self._is_empty or self.plan.matched or stage.has_text):
+            yield "Check this: no row here is about one of the study's transcripts, or has text."
+
+
+def transcripts_with(snapshot: Snapshot, prompt_ids: Collection[str]) -> dict[Identity, int]:
+    """The ids of the study's transcripts with these prompt ids, of which give a few hundred."""
+    # Any other condition could lead the database to another index, and a scan of the study.
+    rows = snapshot.study.transcripts.alias(start=PROMPT_ID_START)
+    rows = rows.filter(start__in={name[:100] for name in prompt_ids})
+    wanted, published = set(prompt_ids), set(snapshot.batches)
+    return {
+        Identity(*identity): pk
+        for pk, batch, *identity in rows.values_list("pk", "batch", *Identity._fields)
+        if identity[0] in wanted and batch in published
+    }
+
+
+def _steps_of(records: Iterable[Record]) -> Iterator[list[Record]]:
+    step: list[Record] = []
+    characters = ratings = 0
+    for record in records:
+        step.append(record)
+        characters, ratings = characters + sum(record.lengths), ratings + len(record.ratings)
+        if len(step) == ROWS_A_STEP or characters > _CHARACTERS_A_STEP or ratings > _RATINGS_A_STEP:
+            yield step
+            step, characters, ratings = [], 0, 0
+    if step:
+        yield step
+
+
+def _late(rating: Rating) -> Rating:
+    """A judge that answers after a draw may have been fitted to the sample's gold."""
+    return replace(rating, mark="late") if rating.kind == "judge" else rating

@@ -1,0 +1,103 @@
+"""The rounds that an import brings, with their queues rebuilt to go on where they were."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
+
+from django.utils import timezone
+
+from annotator.models import Assignment, Entry, Exposure, Round
+from annotator.workflows.batches import Writer, chunks
+from annotator.workflows.draws.drawing import store_round
+from benchmark.formats.scratch import Shelf
+from benchmark.messages import item_turns
+from benchmark.records import Identity, Rating, latest
+from benchmark.rounds import RoundDesign
+
+Given = dict[int, list[Rating]]
+
+_TRANSCRIPTS_A_STEP = 100
+
+
+class _Ids(Shelf[int]):
+    def __init__(self, writer: Writer) -> None:
+        super().__init__()
+        self._writer = writer
+
+    def __getitem__(self, identity: Identity) -> int | None:
+        self._writer.keep_alive()
+        return self.get(tuple(identity))
+
+
+class ImportedRounds:
+    def __init__(self, writer: Writer, designs: Sequence[RoundDesign]) -> None:
+        self._writer, self._designs = writer, designs
+        self._are_drawn = any(design.drawn or design.undrawn for design in designs)
+        self._ids = _Ids(writer)
+        self._ratings: Shelf[tuple[int, list[Rating]]] = Shelf()
+        self._stored: list[Round] = []
+
+    def remember(self, pk: int, identity: Identity, ratings: Sequence[Rating]) -> None:
+        if self._are_drawn:
+            self._ids.put(tuple(identity), pk)
+        if in_rounds := [rating for rating in ratings if rating.round is not None]:
+            self._ratings.put(pk, (pk, in_rounds))
+
+    def store(self) -> None:
+        ids = cast(Mapping[Identity, int], self._ids)
+        self._stored = [store_round(self._writer, design, ids) for design in self._designs]
+
+    def ratings(self) -> Iterator[Given]:
+        """The ratings that were given in rounds, by their transcripts' ids, a step at a time."""
+        return map(dict, chunks(self._ratings, _TRANSCRIPTS_A_STEP))
+
+    def seat(self, given: Given, raters: Mapping[str, int]) -> None:
+        rounds = {drawn.pk: drawn for drawn in self._stored if drawn.drawn}
+        if not rounds:
+            return
+        entries = Entry.objects.filter(transcript__in=list(given)).select_related("transcript")
+        assignments: list[Assignment] = []
+        counts = defaultdict(list)
+        for entry in entries.defer("transcript__messages", "transcript__meta"):
+            if drawn := rounds.get(entry.round_id):
+                assignments += _seated(drawn, entry, given[entry.transcript_id], raters)
+                counts[entry.taken, entry.skips].append(entry.pk)
+        exposures = [
+            Exposure(rater_id=raters[rating.rater], transcript_id=pk)
+            for pk, ratings in given.items()
+            for rating in ratings
+            if rating.mark == "exposed"
+        ]
+        with self._writer.step():
+            Assignment.objects.bulk_create(assignments)
+            Exposure.objects.bulk_create(exposures, ignore_conflicts=True)
+            for (taken, skips), ids in counts.items():
+                Entry.objects.filter(pk__in=ids).update(taken=taken, skips=skips)
+
+
+def _seated(
+    drawn: Round, entry: Entry, given: Sequence[Rating], raters: Mapping[str, int]
+) -> Iterator[Assignment]:
+    """Each person's assignment, which is also counted on the entry."""
+    by_person = defaultdict(list)
+    for rating in latest([x for x in given if x.mark != "exposed"]):
+        if rating.round == drawn.number and rating.status != "set_aside":
+            by_person[rating.rater].append(rating)
+    for name, ratings in by_person.items():
+        assignment = Assignment(
+            entry_id=entry.pk,
+            rater_id=raters[name],
+            round_id=drawn.pk,
+            position=entry.position,
+            wanted=entry.wanted,
+            state=Assignment.State.RATED,
+            scheme_version=ratings[0].scheme_version or drawn.study.scheme_version,
+        )
+        if ratings[0].status == "skipped":
+            assignment.state = Assignment.State.SKIPPED
+            entry.skips += 1
+        else:
+            assignment.seat, entry.taken = entry.taken, entry.taken + 1
+            if len(ratings) < len(item_turns(drawn.study.scheme, entry.transcript.roles)):
+                assignment.state, assignment.free_at = Assignment.State.HELD, timezone.now()
+        yield assignment

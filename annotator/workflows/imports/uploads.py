@@ -1,0 +1,62 @@
+"""Files that wait between their upload and the confirmation of their import."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from itertools import islice
+from typing import IO, cast
+
+from django.core.files.uploadedfile import UploadedFile
+
+from annotator.models import Study, Upload
+from benchmark.errors import InputError
+from benchmark.formats.archives import open_archive
+from benchmark.formats.files import PARQUET, ZIP, Source
+from benchmark.release.reading import Release, unpack
+from benchmark.text import printable
+
+# Up to this much is checked and imported within a request, and more by a background job.
+SMALL_BYTES = 10**6
+_BYTES_A_TRANSCRIPT = 1000
+_PARQUET_RATIO = 10
+
+
+def keep(study: Study, file: UploadedFile) -> Upload:
+    return study.uploads.create(name=printable(file.name or "upload"), file=file)
+
+
+def unsaved(file: UploadedFile) -> Source:
+    """A file that is still in its request."""
+
+    def rewound() -> AbstractContextManager[IO[bytes]]:
+        file.seek(0)
+        return nullcontext(cast(IO[bytes], file))
+
+    return Source(file.name or "upload", rewound)
+
+
+def source_of(study: Study, pk: int) -> Source:
+    upload = study.uploads.filter(pk=pk).first()
+    if upload is None:
+        raise InputError("The uploaded file is kept for a day, and is gone. Upload it again.")
+    return Source(upload.name, partial(upload.file.storage.open, upload.file.name))
+
+
+def contents(upload: Upload) -> Source | Release:
+    return unpack(source_of(upload.study, upload.pk))
+
+
+def weight(given: Source | Release) -> int:
+    """About how many bytes there are to read, once unpacked. Exact only near `SMALL_BYTES`."""
+    if isinstance(given, Release):
+        return given.manifest.transcripts * _BYTES_A_TRANSCRIPT
+    source = given.unpacked()
+    size = sum(map(len, islice(source.blocks(), 2)))
+    if size <= SMALL_BYTES and source.start.startswith(ZIP):
+        with open_archive(source) as archive:
+            return sum(archive.sizes.values())
+    return size * (_PARQUET_RATIO if source.start.startswith(PARQUET) else 1)
+
+
+def discard(*uploads: Upload) -> None:
+    for upload in uploads:
+        upload.delete()

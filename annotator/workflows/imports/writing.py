@@ -1,0 +1,114 @@
+"""Writing an import's steps, in short transactions that stay invisible until the last."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from django.db import connection
+from django.db.models import Max
+from django.utils import timezone
+
+from annotator.models import Filling, Rating, Study, Transcript, stored_turn
+from annotator.models.bulk import insert_rows
+from annotator.workflows.access.people import rater_named
+from annotator.workflows.batches import Writer, chunks
+from annotator.workflows.imports.names import StudysNames
+from annotator.workflows.imports.plan import Step
+from annotator.workflows.imports.rounds import ImportedRounds
+from benchmark import records
+from benchmark.records import Identity, Record
+from benchmark.text import to_stored_json
+
+_TRANSCRIPT = ("study_id", "batch_id", "key", *Identity._fields, *Filling.COLUMNS)
+_RATING = (
+    *("transcript_id", "study_id", "batch_id", "rater_id", "round_id", "turn", "basis", "mark"),
+    *("revision", "status", "scheme_version", "answers", "extra", "created"),
+)
+# After so many rows, PostgreSQL's idea of a table is too old to choose an index by.
+_ROWS_THAT_MISLEAD = 20_000
+
+
+class ImportWriter:
+    def __init__(self, study: Study, writer: Writer, names: StudysNames) -> None:
+        self._study, self._writer, self._kinds = study, writer, names.kinds
+        self._ids = study.pk, writer.batch.pk
+        self._rounds = ImportedRounds(writer, names.new_rounds)
+        self._raters: dict[str, int] = {}
+        self._round_ids: dict[Any, int] = {}
+        self._now = connection.ops.adapt_datetimefield_value(timezone.now())
+        self._written = 0
+
+    def write(self, step: Step) -> None:
+        """Everything is serialised first, so that the transaction only inserts."""
+        self._add_raters(step.ratings)
+        keys = [self._study.key_of(record.identity) for record in step.new]
+        new = list(zip(keys, step.new, strict=True))
+        transcripts = [(*self._ids, key, *x.identity, *_texts(x)) for key, x in new]
+        of_new = [(key, self._row(x)) for key, y in new for x in y.ratings if x.round is None]
+        of_stored = [
+            (pk, *self._row(x))
+            for pk, added in step.added.items()
+            for x in added
+            if x.round is None
+        ]
+        fillings = [(self._ids[1], pk, *_texts(record)) for pk, record in step.filled_in.items()]
+        with self._writer.step() if transcripts or of_stored or fillings else nullcontext():
+            ids = self._insert_transcripts(transcripts) if transcripts else {}
+            insert_rows(Rating, _RATING, [*((ids[key], *row) for key, row in of_new), *of_stored])
+            insert_rows(Filling, ("batch_id", "transcript_id", *Filling.COLUMNS), fillings)
+        self._written += len(transcripts) + len(of_stored)
+        for key, record in new:
+            self._rounds.remember(ids[key], record.identity, record.ratings)
+        for pk, identity in step.matched.items():
+            self._rounds.remember(pk, identity, step.added.get(pk, ()))
+
+    def _insert_transcripts(self, rows: list[tuple[Any, ...]]) -> dict[str, int]:
+        last = Transcript.objects.aggregate(last=Max("pk"))["last"] or 0
+        insert_rows(Transcript, _TRANSCRIPT, rows)
+        later = Transcript.objects.filter(pk__gt=last).values_list("key", "pk", "batch")
+        return {key: pk for key, pk, batch in later if batch == self._ids[1]}
+
+    def publish(self, beat: Callable[[], object]) -> None:
+        """Ratings in rounds come last, since a round can only be stored after its transcripts."""
+        self._rounds.store()
+        self._round_ids = dict(self._study.rounds.values_list("number", "pk"))
+        for given in self._rounds.ratings():
+            beat()
+            rows = ((pk, *self._row(x)) for pk, ratings in given.items() for x in ratings)
+            self._writer.insert(Rating, _RATING, rows)
+            self._rounds.seat(given, self._raters)
+        with self._writer.publishing():
+            pass
+        if connection.vendor == "postgresql" and self._written > _ROWS_THAT_MISLEAD:
+            with connection.cursor() as cursor:
+                cursor.execute(f"ANALYZE {Transcript._meta.db_table}, {Rating._meta.db_table}")
+
+    def _add_raters(self, ratings: Sequence[records.Rating]) -> None:
+        names = dict.fromkeys(x.rater for x in ratings if x.rater not in self._raters)
+        for chunk in chunks(names, 25):
+            with self._writer.step():
+                for name in chunk:
+                    # An adjudicator's kind is that of their own ratings, if they have any.
+                    kind = self._kinds.get(name, "gold")
+                    self._raters[name] = rater_named(self._study, name, kind).pk
+
+    def _row(self, x: records.Rating) -> tuple[Any, ...]:
+        return (
+            *self._ids,
+            self._raters[x.rater],
+            self._round_ids.get(x.round),
+            stored_turn(x.turn),
+            x.basis or "",
+            x.mark or "",
+            x.revision or 1,
+            x.status,
+            x.scheme_version or self._study.scheme_version,
+            to_stored_json(x.answers),
+            to_stored_json(x.extra) if x.extra else "{}",
+            self._now,
+        )
+
+
+def _texts(record: Record) -> tuple[str, ...]:
+    texts = map(to_stored_json, (record.lengths, record.meta, record.messages))
+    return record.cluster, record.roles, *texts

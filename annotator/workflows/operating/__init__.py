@@ -1,0 +1,1 @@
+"""Setting up, upgrading, backing up and moving an installation."""

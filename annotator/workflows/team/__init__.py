@@ -1,0 +1,1 @@
+"""How raters join, and are checked, looked after, paid and erased."""

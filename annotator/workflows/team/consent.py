@@ -1,0 +1,51 @@
+"""A study's content warning and consent text, and who agreed to which version."""
+
+from django.db import transaction
+
+from annotator.models import Consent, ConsentText, Rater, Study
+from annotator.workflows import activity
+from annotator.workflows.desk.queue import release_hold, take_turn
+from benchmark.text import printable
+
+
+def current(study: Study) -> ConsentText | None:
+    return study.consent_texts.filter(number=study.consent_version).first()
+
+
+@transaction.atomic
+def publish(by: Rater, warning: str, text: str) -> None:
+    """New words are a new version, which everyone is asked again. No words ask nobody."""
+    study = Study.objects.select_for_update(no_key=True).get(pk=by.study_id)
+    warning, text = (printable(x).replace("\r\n", "\n").strip() for x in (warning, text))
+    last = current(study)
+    if (warning, text) == ((last.warning, last.text) if last else ("", "")):
+        return
+    number = study.consent_texts.count() + 1 if warning or text else 0
+    if number:
+        study.consent_texts.create(number=number, warning=warning, text=text)
+    Study.objects.filter(pk=study.pk).update(consent_version=number)
+    done = (
+        f"Published version {number} of the consent text."
+        if number
+        else "Removed the consent step."
+    )
+    activity.log(study, by, done)
+
+
+@transaction.atomic
+def answer(rater: Rater, text: ConsentText, *, agreed: bool) -> None:
+    take_turn(rater)
+    last = rater.consents.order_by("pk").last()
+    if last is None or (last.text_id, last.agreed) != (text.pk, agreed):
+        Consent.objects.create(rater=rater, text=text, agreed=agreed)
+        said = "Agreed" if agreed else "Did not agree"
+        activity.log(rater.study, rater, f"{said} to version {text.number} of the consent text.")
+    rater.consented = text.number if agreed else 0
+    rater.save(update_fields=["consented"])
+    if not agreed:
+        release_hold(rater)
+
+
+def declined(rater: Rater) -> bool:
+    last = rater.consents.select_related("text").order_by("pk").last()
+    return bool(last and not last.agreed and last.text.number == rater.study.consent_version)

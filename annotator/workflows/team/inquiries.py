@@ -1,0 +1,44 @@
+"""Raters' flags and questions, and researchers' answers."""
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotator.models import Inquiry, Rater, Study
+from annotator.workflows import activity
+from annotator.workflows.desk.rating import Task
+from benchmark.errors import InputError
+from benchmark.text import printable
+
+
+def ask(rater: Rater, task: Task, turn: int | None, kind: str, text: str) -> None:
+    text = printable(text).strip()
+    if kind not in Inquiry.Kind.values or (kind == Inquiry.Kind.QUESTION and not text):
+        raise InputError("Write your question first.")
+    about = {"transcript_id": task.assignment.entry.transcript_id, "turn": task.turns[turn]}
+    if not rater.inquiries.filter(kind=kind, text=text, closed=None, **about).exists():
+        rater.inquiries.create(kind=kind, text=text, **about)
+
+
+def inquiries_of(study: Study) -> QuerySet[Inquiry]:
+    """The open ones first, and then the newest."""
+    found = Inquiry.objects.filter(rater__study=study).select_related("rater", "transcript")
+    return found.order_by(F("closed").desc(nulls_first=True), "pk")
+
+
+@transaction.atomic
+def answer(by: Rater, inquiry: Inquiry, text: str) -> None:
+    """Without text, it is closed and the rater is not told."""
+    text = printable(text).strip()
+    Inquiry.objects.filter(pk=inquiry.pk).update(answer=text, closed=timezone.now())
+    if text and text != inquiry.answer:
+        Rater.objects.filter(pk=inquiry.rater_id).update(unread_answers=F("unread_answers") + 1)
+    activity.log(
+        by.study, by, f"{'Answered' if text else 'Closed'} a {inquiry.kind}.", inquiry.rater
+    )
+
+
+def mark_read(rater: Rater) -> None:
+    if rater.unread_answers:
+        rater.unread_answers = 0
+        rater.save(update_fields=["unread_answers"])

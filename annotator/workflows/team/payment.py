@@ -1,0 +1,57 @@
+"""Each member's work and time, for paying them."""
+
+from collections.abc import Iterator
+from decimal import ROUND_UP, Decimal
+from typing import Any
+
+from django.db.models import Count, Max, Min, Q, Sum
+
+from annotator.models import Assignment, Round, Study, Submission
+
+COLUMNS = {
+    "name": "Name or Prolific ID",
+    "session": "Prolific session",
+    "code": "Code shown",
+    "rated": "Rated",
+    "distressing": "Too distressing",
+    "skipped": "Other skips",
+    "training": "Practice and test",
+    "active_minutes": "Active minutes",
+    "first": "Opened the first",
+    "last": "Opened the last",
+    "amount": "Amount",
+}
+
+
+def timesheet(study: Study, hourly: Decimal | None = None) -> Iterator[dict[str, object]]:
+    """Checks, repeats and ratings that were set aside are work like any other."""
+    training, skipped = Q(round__purpose__in=Round.TRAINING), Q(state="skipped")
+    worked = Assignment.objects.filter(rater__study=study).values("rater")
+    totals = worked.annotate(
+        distressed=Count("pk", Q(distressing=True) & ~training),
+        skipped=Count("pk", skipped & Q(distressing=False) & ~training),
+        training=Count("pk", training & ~Q(state="held")),
+        active=Sum("seconds"),
+        first=Min("started"),
+        last=Max("started"),
+    )
+    by_rater = {row["rater"]: dict(row) for row in totals.exclude(started=None)}
+    visits = {x.rater_id: x for x in Submission.objects.filter(rater__study=study)}
+    for rater in study.raters.filter(Q(pk__in=[*by_rater, *visits])).order_by("name"):
+        row: dict[str, Any] = by_rater.get(rater.pk, {})
+        visit, seconds = visits.get(rater.pk), Decimal(round(row.get("active") or 0))
+        when = {k: row[k].strftime("%Y-%m-%d %H:%M") if row else "" for k in ("first", "last")}
+        yield {
+            "name": rater.name + " (simulated)" * (rater.kind == "simulated"),
+            "session": visit.session if visit else "",
+            "code": visit.code if visit else "",
+            "rated": rater.done - row.get("distressed", 0),
+            "distressing": row.get("distressed", 0),
+            "skipped": row.get("skipped", 0),
+            "training": row.get("training", 0),
+            "active_minutes": round(seconds / 60, 1),
+            **when,
+            "amount": (hourly * seconds / 3600).quantize(Decimal("0.01"), ROUND_UP)
+            if hourly
+            else "",
+        }

@@ -1,0 +1,111 @@
+"""What the people page says of each person's work. It points things out, and decides nothing."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import median
+
+from django.db.models import Count, Q
+
+from annotator.models import Assignment, KnownItem, Rater, Rating, Study
+from annotator.models.bulk import among
+from annotator.workflows.snapshots import Snapshot
+from annotator.workflows.team import marking
+from annotator.workflows.team.marking import Score
+from benchmark.habits import Habits, Usage, habits_of
+from benchmark.items import items_of
+from benchmark.records import PEOPLE
+
+# The page rests on so many of the study's latest ratings, and so stays quick.
+RECENT = 30_000
+# With fewer items than this, nothing is pointed out.
+ENOUGH = 10
+HASTY_SECONDS = 2
+Use = KnownItem.Use
+
+
+@dataclass
+class Work:
+    rater: Rater
+    habits: Habits
+    ratings: int = 0
+    # The median of active seconds a transcript, and how many were timed.
+    pace: float | None = None
+    timed: int = 0
+    kappa: float | None = None
+    test: Score | None = None
+    checks: Score | None = None
+    repeats: Score | None = None
+    concerns: list[str] = field(default_factory=list)
+
+    @property
+    def leanings(self) -> list[Usage]:
+        """The answers that they give clearly more or less often than the others do."""
+        if self.habits.shared < ENOUGH:
+            return []
+        clear = [x for x in self.habits.usage if abs(x.own - x.others) >= 0.15]
+        return sorted(clear, key=lambda x: -abs(x.own - x.others))[:3]
+
+
+def work_of(study: Study) -> list[Work]:
+    labels = [label for label in study.scheme.measured if label.asked_of_people]
+    raters = list(study.raters.filter(kind__in=PEOPLE).order_by("-role", "name"))
+    theirs = study.ratings.filter(rater__in=raters, basis="", mark="")
+    recent = set(theirs.order_by("-pk").values_list("transcript", flat=True)[:RECENT])
+    records = (record for _, record in Snapshot(study).records(Q(pk__in=among(list(recent)))))
+    codebook = study.codebook
+    items = (item for x in records if not x.for_training for item in items_of(codebook, x))
+    habits = habits_of(labels, items)
+    # Not through the study, whose index would lead the database over the judges' ratings too.
+    firsts = Rating.objects.filter(rater__in=raters, basis="", mark="", revision=1, status="rated")
+    counts = dict(firsts.values_list("rater").annotate(Count("pk")))
+    times = _times(study)
+    test, checks = (marking.scores(study, use) for use in (Use.TEST, Use.CHECK))
+    repeats = marking.consistency(study)
+    team = [
+        Work(
+            rater,
+            habits[rater.name],
+            ratings=counts.get(rater.pk, 0),
+            pace=median(times[rater.pk]) if times[rater.pk] else None,
+            timed=len(times[rater.pk]),
+            kappa=habits[rater.name].kappa,
+            test=test.get(rater.pk),
+            checks=checks.get(rater.pk),
+            repeats=repeats.get(rater.pk),
+        )
+        for rater in raters
+    ]
+    for work in team:
+        work.concerns = _concerns(work, [other for other in team if other is not work])
+    return team
+
+
+def _times(study: Study) -> dict[int, list[float]]:
+    timed = Assignment.objects.filter(round__in=study.rounds.all(), distressing=False)
+    rows = timed.filter(state__in=["rated", "set_aside"]).exclude(seconds=None).order_by("-pk")
+    times = defaultdict(list)
+    for rater, seconds in rows.values_list("rater", "seconds")[:RECENT]:
+        times[rater].append(seconds or 0)
+    return times
+
+
+def _concerns(work: Work, others: list[Work]) -> list[str]:
+    paces = [x.pace for x in others if x.pace is not None and x.timed >= ENOUGH]
+    hasty = max(HASTY_SECONDS, median(paces) / 3 if paces else 0)
+    kappas = [x.kappa for x in others if x.kappa is not None and x.habits.shared >= ENOUGH]
+    own, usual = work.habits.sameness
+    checks, repeats, compared = work.checks, work.repeats, work.habits.shared >= 2 * ENOUGH
+    found = {
+        "Rushing": work.timed >= ENOUGH and (work.pace or 0) < hasty,
+        # Where nearly every item is harmless, nearly identical answers are right.
+        "Identical answers": work.habits.items >= ENOUGH
+        and own >= 0.95
+        and usual is not None
+        and usual < 0.8,
+        "Agrees little": compared
+        and work.kappa is not None
+        and work.kappa < min(0.2, max(kappas, default=0) - 0.2),
+        "Fails checks": checks and checks.of >= 3 and checks.right < 0.6 * checks.of,
+        "Inconsistent": repeats and repeats.of >= 4 and repeats.right < 0.5 * repeats.of,
+    }
+    return [concern for concern, applies in found.items() if applies]
