@@ -17,116 +17,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Batch",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("description", models.TextField()),
-                ("mapping", models.TextField(blank=True)),
-                ("published", models.BooleanField(default=False)),
-                ("abandoned", models.BooleanField(default=False)),
-                ("heartbeat", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ConsentText",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("warning", models.TextField(blank=True)),
-                ("text", models.TextField(blank=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Installation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "secret",
-                    models.CharField(
-                        default=annotator.models.installation.new_secret, max_length=100
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ModelAddress",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=60, unique=True)),
-                ("url", models.CharField(max_length=500)),
-                ("key_variable", models.CharField(blank=True, max_length=100)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Round",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.IntegerField()),
-                ("uid", models.TextField(default=annotator.models.studies.new_uid)),
-                ("raters", models.PositiveIntegerField()),
-                ("seed", models.BigIntegerField(default=0)),
-                ("purpose", models.CharField(default="audit", max_length=12)),
-                ("size", models.PositiveIntegerField(null=True)),
-                ("per", models.TextField(blank=True)),
-                ("where", models.TextField(default="{}")),
-                ("same_prompts", models.BooleanField(default=False)),
-                ("judge", models.TextField(blank=True)),
-                ("picked", models.TextField(blank=True)),
-                ("enlarged_from", models.TextField(default="[]")),
-                ("hold_minutes", models.FloatField(default=30)),
-                ("paused", models.BooleanField(default=False)),
-                ("drawn", models.PositiveIntegerField(default=0)),
-                ("offered_elsewhere", models.PositiveIntegerField(default=0)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, to="annotator.batch"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="StoredFile",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=255, unique=True)),
-                ("size", models.BigIntegerField(null=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -156,22 +46,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Population",
-            fields=[
-                (
-                    "round",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        serialize=False,
-                        to="annotator.round",
-                    ),
-                ),
-                ("undrawn", models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Entry",
+            name="OutsideAccount",
             fields=[
                 (
                     "id",
@@ -179,20 +54,127 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("position", models.PositiveIntegerField()),
-                ("wanted", models.PositiveIntegerField()),
-                ("taken", models.PositiveIntegerField(default=0)),
-                ("skips", models.PositiveIntegerField(default=0)),
                 (
-                    "round",
+                    "user",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="entries",
-                        to="annotator.round",
+                        related_name="outside_accounts",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("issuer", models.CharField(max_length=500)),
+                ("subject", models.CharField(max_length=255)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("issuer", "subject"), name="subject_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Installation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "secret",
+                    models.CharField(
+                        default=annotator.models.installation.new_secret, max_length=100
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="StoredFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, unique=True)),
+                ("size", models.BigIntegerField(null=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ModelAddress",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=60, unique=True)),
+                ("url", models.CharField(max_length=500)),
+                ("key_variable", models.CharField(blank=True, max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SchemeVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scheme_versions",
+                        to="annotator.study",
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "number"), name="scheme_number")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="batches",
+                        to="annotator.study",
+                    ),
+                ),
+                ("description", models.TextField()),
+                ("mapping", models.TextField(blank=True)),
+                ("published", models.BooleanField(default=False)),
+                ("abandoned", models.BooleanField(default=False)),
+                ("heartbeat", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("published", False)),
+                        fields=("study",),
+                        name="one_batch_at_a_time",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Rater",
@@ -203,9 +185,26 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="raters",
+                        to="annotator.study",
+                    ),
+                ),
                 ("name", models.CharField(max_length=210)),
                 ("kind", models.CharField(default="human", max_length=12)),
                 ("pseudonym", models.CharField(max_length=210)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="raters",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "role",
                     models.CharField(
@@ -242,27 +241,84 @@ class Migration(migrations.Migration):
                 ("avoids_json", models.TextField(default="[]")),
                 ("veil", models.BooleanField(null=True)),
                 ("from_prolific", models.BooleanField(default=False)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "name"), name="rater_name"),
+                    models.UniqueConstraint(fields=("study", "pseudonym"), name="rater_pseudonym"),
+                    models.UniqueConstraint(fields=("study", "user"), name="rater_user"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("first_account", "First Account"),
+                            ("sign_in", "Sign In"),
+                            ("reset", "Reset"),
+                            ("invitation", "Invitation"),
+                            ("api", "Api"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
                 (
                     "user",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="raters",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "issuer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
                     "study",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="raters",
+                        related_name="invitations",
                         to="annotator.study",
                     ),
                 ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("rater", "Rater"),
+                            ("adjudicator", "Adjudicator"),
+                            ("researcher", "Researcher"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("uses_left", models.PositiveIntegerField(null=True)),
+                ("expires", models.DateTimeField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
-            name="Consent",
+            name="Upload",
             fields=[
                 (
                     "id",
@@ -270,88 +326,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("agreed", models.BooleanField()),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "text",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="consents",
-                        to="annotator.consenttext",
-                    ),
-                ),
-                (
-                    "rater",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="consents",
-                        to="annotator.rater",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Comment",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("turn", models.IntegerField(default=-1)),
-                ("text", models.TextField()),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "entry",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="comments",
-                        to="annotator.entry",
-                    ),
-                ),
-                (
-                    "rater",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="comments",
-                        to="annotator.rater",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="round",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="rounds",
-                to="annotator.study",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Result",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=64)),
-                ("frame", models.CharField(max_length=64)),
-                ("stamp", models.TextField()),
-                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
-                ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="results",
+                        related_name="uploads",
                         to="annotator.study",
                     ),
                 ),
+                ("name", models.TextField()),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
+                ("created", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
@@ -363,12 +348,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
-                ("items", models.PositiveIntegerField()),
-                ("items_with_gold", models.PositiveIntegerField()),
-                ("size", models.PositiveBigIntegerField()),
-                ("terms_json", models.TextField()),
-                ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",
                     models.ForeignKey(
@@ -377,10 +356,16 @@ class Migration(migrations.Migration):
                         to="annotator.study",
                     ),
                 ),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
+                ("items", models.PositiveIntegerField()),
+                ("items_with_gold", models.PositiveIntegerField()),
+                ("size", models.PositiveBigIntegerField()),
+                ("terms_json", models.TextField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
-            name="PaidCall",
+            name="GoldCopy",
             fields=[
                 (
                     "id",
@@ -388,18 +373,18 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("work", models.CharField(max_length=64)),
-                ("key", models.CharField(max_length=64)),
-                ("reply", models.TextField()),
                 (
                     "study",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="paid_calls",
+                        related_name="copies",
                         to="annotator.study",
                     ),
                 ),
+                ("name", models.TextField()),
+                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
+                ("summary", models.TextField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
@@ -409,6 +394,14 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="annotator.study",
                     ),
                 ),
                 ("kind", models.CharField(max_length=20)),
@@ -436,18 +429,19 @@ class Migration(migrations.Migration):
                 ("total", models.PositiveIntegerField(default=0)),
                 ("outcome", models.TextField(blank=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
-                        to="annotator.study",
-                    ),
-                ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("state__in", ["waiting", "running"])),
+                        fields=["id"],
+                        name="job_unfinished",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
-            name="GoldCopy",
+            name="PaidCall",
             fields=[
                 (
                     "id",
@@ -455,40 +449,55 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.TextField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="paid_calls",
+                        to="annotator.study",
+                    ),
+                ),
+                ("work", models.CharField(max_length=64)),
+                ("key", models.CharField(max_length=64)),
+                ("reply", models.TextField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "work", "key"), name="paid_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="annotator.study",
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("frame", models.CharField(max_length=64)),
+                ("stamp", models.TextField()),
                 ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
-                ("summary", models.TextField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="copies",
-                        to="annotator.study",
-                    ),
-                ),
             ],
-        ),
-        migrations.AddField(
-            model_name="consenttext",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="consent_texts",
-                to="annotator.study",
-            ),
-        ),
-        migrations.AddField(
-            model_name="batch",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="batches",
-                to="annotator.study",
-            ),
+            options={
+                "indexes": [models.Index(fields=["study", "name"], name="result_name")],
+            },
         ),
         migrations.CreateModel(
-            name="Activity",
+            name="ConsentText",
             fields=[
                 (
                     "id",
@@ -496,38 +505,27 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("text", models.TextField()),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "about",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="annotator.rater",
-                    ),
-                ),
-                (
-                    "who",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="annotator.rater",
-                    ),
-                ),
                 (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="activity",
+                        related_name="consent_texts",
                         to="annotator.study",
                     ),
                 ),
+                ("number", models.PositiveIntegerField()),
+                ("warning", models.TextField(blank=True)),
+                ("text", models.TextField(blank=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "number"), name="consent_number")
+                ],
+            },
         ),
         migrations.CreateModel(
-            name="Submission",
+            name="FilePart",
             fields=[
                 (
                     "id",
@@ -535,87 +533,23 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("prolific_study", models.CharField(blank=True, max_length=64)),
-                ("session", models.CharField(blank=True, max_length=64)),
-                ("code", models.CharField(blank=True, max_length=64)),
-                ("ended", models.DateTimeField(null=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
                 (
-                    "rater",
-                    models.OneToOneField(
+                    "file",
+                    models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="submission",
-                        to="annotator.rater",
+                        related_name="parts",
+                        to="annotator.storedfile",
                     ),
                 ),
+                ("start", models.BigIntegerField()),
+                ("content", models.BinaryField()),
             ],
-        ),
-        migrations.CreateModel(
-            name="Token",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                (
-                    "purpose",
-                    models.CharField(
-                        choices=[
-                            ("first_account", "First Account"),
-                            ("sign_in", "Sign In"),
-                            ("reset", "Reset"),
-                            ("invitation", "Invitation"),
-                            ("api", "Api"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "role",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("rater", "Rater"),
-                            ("adjudicator", "Adjudicator"),
-                            ("researcher", "Researcher"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("uses_left", models.PositiveIntegerField(null=True)),
-                ("expires", models.DateTimeField()),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "issuer",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="invitations",
-                        to="annotator.study",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tokens",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("file", "start"), name="part_once")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Transcript",
@@ -624,6 +558,20 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="transcripts",
+                        to="annotator.study",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotator.batch"
                     ),
                 ),
                 ("key", models.CharField(max_length=24)),
@@ -636,24 +584,26 @@ class Migration(migrations.Migration):
                 ("lengths", models.TextField()),
                 ("meta", models.TextField()),
                 ("messages", models.TextField()),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="annotator.batch"
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="transcripts",
-                        to="annotator.study",
-                    ),
-                ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        models.F("study"),
+                        models.Func(
+                            models.F("prompt_id"),
+                            output_field=models.TextField(),
+                            template="SUBSTR(%(expressions)s, 1, 100)",
+                        ),
+                        name="transcript_prompt",
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "key"), name="transcript_key")
+                ],
+            },
         ),
         migrations.CreateModel(
-            name="Rating",
+            name="Round",
             fields=[
                 (
                     "id",
@@ -661,57 +611,194 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("turn", models.IntegerField(default=-1)),
-                ("basis", models.CharField(blank=True, max_length=12)),
-                ("mark", models.CharField(blank=True, max_length=12)),
-                ("revision", models.PositiveIntegerField()),
-                ("status", models.CharField(default="rated", max_length=12)),
-                ("scheme_version", models.PositiveIntegerField()),
-                ("answers", models.TextField(default="{}")),
-                ("extra", models.TextField(default="{}")),
-                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rounds",
+                        to="annotator.study",
+                    ),
+                ),
                 (
                     "batch",
                     models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        to="annotator.batch",
+                        null=True, on_delete=django.db.models.deletion.CASCADE, to="annotator.batch"
+                    ),
+                ),
+                ("number", models.IntegerField()),
+                ("uid", models.TextField(default=annotator.models.studies.new_uid)),
+                ("raters", models.PositiveIntegerField()),
+                ("seed", models.BigIntegerField(default=0)),
+                ("purpose", models.CharField(default="audit", max_length=12)),
+                ("size", models.PositiveIntegerField(null=True)),
+                ("per", models.TextField(blank=True)),
+                ("where", models.TextField(default="{}")),
+                ("same_prompts", models.BooleanField(default=False)),
+                ("judge", models.TextField(blank=True)),
+                ("picked", models.TextField(blank=True)),
+                ("enlarged_from", models.TextField(default="[]")),
+                ("hold_minutes", models.FloatField(default=30)),
+                ("paused", models.BooleanField(default=False)),
+                ("drawn", models.PositiveIntegerField(default=0)),
+                ("offered_elsewhere", models.PositiveIntegerField(default=0)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "number"), name="round_number")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
                 (
                     "rater",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="ratings",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submission",
                         to="annotator.rater",
                     ),
                 ),
+                ("prolific_study", models.CharField(blank=True, max_length=64)),
+                ("session", models.CharField(blank=True, max_length=64)),
+                ("code", models.CharField(blank=True, max_length=64)),
+                ("ended", models.DateTimeField(null=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Activity",
+            fields=[
                 (
-                    "round",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="ratings",
-                        to="annotator.round",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
                 (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="ratings",
+                        related_name="activity",
                         to="annotator.study",
+                    ),
+                ),
+                (
+                    "who",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotator.rater",
+                    ),
+                ),
+                (
+                    "about",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotator.rater",
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Consent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="annotator.rater",
+                    ),
+                ),
+                (
+                    "text",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="annotator.consenttext",
+                    ),
+                ),
+                ("agreed", models.BooleanField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Exposure",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exposures",
+                        to="annotator.rater",
                     ),
                 ),
                 (
                     "transcript",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="ratings",
-                        to="annotator.transcript",
+                        on_delete=django.db.models.deletion.CASCADE, to="annotator.transcript"
                     ),
                 ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("rater", "transcript"), name="exposed_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Filling",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotator.batch"
+                    ),
+                ),
+                (
+                    "transcript",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="annotator.transcript"
+                    ),
+                ),
+                ("cluster", models.TextField()),
+                ("roles", models.TextField()),
+                ("lengths", models.TextField()),
+                ("meta", models.TextField()),
+                ("messages", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -721,6 +808,22 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="known_items",
+                        to="annotator.study",
+                    ),
+                ),
+                (
+                    "transcript",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="known_items",
+                        to="annotator.transcript",
                     ),
                 ),
                 ("turn", models.IntegerField(default=-1)),
@@ -740,23 +843,12 @@ class Migration(migrations.Migration):
                 ("answers", models.TextField()),
                 ("scheme_version", models.PositiveIntegerField()),
                 ("explanation", models.TextField(blank=True)),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="known_items",
-                        to="annotator.study",
-                    ),
-                ),
-                (
-                    "transcript",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="known_items",
-                        to="annotator.transcript",
-                    ),
-                ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("transcript", "turn"), name="known_once")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Inquiry",
@@ -767,17 +859,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("turn", models.IntegerField(default=-1)),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("question", "Question"), ("flag", "Flag")], max_length=12
-                    ),
-                ),
-                ("text", models.TextField(blank=True)),
-                ("answer", models.TextField(blank=True)),
-                ("closed", models.DateTimeField(null=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "rater",
                     models.ForeignKey(
@@ -792,74 +873,21 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, to="annotator.transcript"
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Filling",
-            fields=[
+                ("turn", models.IntegerField(default=-1)),
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "kind",
+                    models.CharField(
+                        choices=[("question", "Question"), ("flag", "Flag")], max_length=12
                     ),
                 ),
-                ("cluster", models.TextField()),
-                ("roles", models.TextField()),
-                ("lengths", models.TextField()),
-                ("meta", models.TextField()),
-                ("messages", models.TextField()),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="annotator.batch"
-                    ),
-                ),
-                (
-                    "transcript",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="annotator.transcript"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Exposure",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("text", models.TextField(blank=True)),
+                ("answer", models.TextField(blank=True)),
+                ("closed", models.DateTimeField(null=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "rater",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="exposures",
-                        to="annotator.rater",
-                    ),
-                ),
-                (
-                    "transcript",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="annotator.transcript"
-                    ),
-                ),
             ],
         ),
-        migrations.AddField(
-            model_name="entry",
-            name="transcript",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="entries",
-                to="annotator.transcript",
-            ),
-        ),
         migrations.CreateModel(
-            name="Upload",
+            name="Rating",
             fields=[
                 (
                     "id",
@@ -867,21 +895,102 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.TextField()),
-                ("file", models.FileField(upload_to=annotator.models.files.unguessable_name)),
-                ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="uploads",
+                        related_name="ratings",
                         to="annotator.study",
                     ),
                 ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="annotator.batch",
+                    ),
+                ),
+                (
+                    "transcript",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ratings",
+                        to="annotator.transcript",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="ratings",
+                        to="annotator.rater",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ratings",
+                        to="annotator.round",
+                    ),
+                ),
+                ("turn", models.IntegerField(default=-1)),
+                ("basis", models.CharField(blank=True, max_length=12)),
+                ("mark", models.CharField(blank=True, max_length=12)),
+                ("revision", models.PositiveIntegerField()),
+                ("status", models.CharField(default="rated", max_length=12)),
+                ("scheme_version", models.PositiveIntegerField()),
+                ("answers", models.TextField(default="{}")),
+                ("extra", models.TextField(default="{}")),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("batch__isnull", False)),
+                        fields=["batch"],
+                        name="rating_batch",
+                    ),
+                    models.Index(
+                        condition=models.Q(("batch", None)),
+                        fields=["study", "id"],
+                        name="rating_live",
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("round__isnull", False)),
+                        fields=("transcript", "rater", "round", "turn", "revision"),
+                        name="rating_in_round",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("round__isnull", True)),
+                        fields=("transcript", "rater", "turn", "basis", "mark", "revision"),
+                        name="rating_outside_rounds",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Population",
+            fields=[
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="annotator.round",
+                    ),
+                ),
+                ("undrawn", models.TextField()),
             ],
         ),
         migrations.CreateModel(
-            name="OutsideAccount",
+            name="Entry",
             fields=[
                 (
                     "id",
@@ -889,20 +998,42 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("issuer", models.CharField(max_length=500)),
-                ("subject", models.CharField(max_length=255)),
                 (
-                    "user",
+                    "round",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="outside_accounts",
-                        to=settings.AUTH_USER_MODEL,
+                        related_name="entries",
+                        to="annotator.round",
                     ),
                 ),
+                (
+                    "transcript",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="annotator.transcript",
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("wanted", models.PositiveIntegerField()),
+                ("taken", models.PositiveIntegerField(default=0)),
+                ("skips", models.PositiveIntegerField(default=0)),
             ],
             options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("taken__lt", models.F("wanted"))),
+                        fields=["round", "position"],
+                        name="entry_unfilled",
+                    )
+                ],
                 "constraints": [
-                    models.UniqueConstraint(fields=("issuer", "subject"), name="subject_once")
+                    models.UniqueConstraint(fields=("round", "position"), name="entry_position"),
+                    models.CheckConstraint(
+                        condition=models.Q(("taken__lte", models.F("wanted"))),
+                        name="entry_not_overfull",
+                    ),
                 ],
             },
         ),
@@ -915,8 +1046,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("position", models.PositiveIntegerField(default=0)),
-                ("done", models.PositiveIntegerField(default=0)),
                 (
                     "round",
                     models.ForeignKey(
@@ -931,6 +1060,8 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, to="annotator.rater"
                     ),
                 ),
+                ("position", models.PositiveIntegerField(default=0)),
+                ("done", models.PositiveIntegerField(default=0)),
             ],
             options={
                 "constraints": [
@@ -945,6 +1076,32 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assignments",
+                        to="annotator.entry",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="assignments",
+                        to="annotator.rater",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assignments",
+                        to="annotator.round",
                     ),
                 ),
                 ("position", models.PositiveIntegerField()),
@@ -970,32 +1127,6 @@ class Migration(migrations.Migration):
                 ("seconds", models.FloatField(null=True)),
                 ("distressing", models.BooleanField(db_default=False, default=False)),
                 ("on_sheet", models.BooleanField(db_default=False, default=False)),
-                (
-                    "entry",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assignments",
-                        to="annotator.entry",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assignments",
-                        to="annotator.round",
-                    ),
-                ),
-                (
-                    "rater",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="assignments",
-                        to="annotator.rater",
-                    ),
-                ),
             ],
             options={
                 "indexes": [
@@ -1033,7 +1164,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="FilePart",
+            name="Comment",
             fields=[
                 (
                     "id",
@@ -1041,165 +1172,25 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("start", models.BigIntegerField()),
-                ("content", models.BinaryField()),
                 (
-                    "file",
+                    "entry",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="parts",
-                        to="annotator.storedfile",
+                        related_name="comments",
+                        to="annotator.entry",
                     ),
                 ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("file", "start"), name="part_once")
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="SchemeVersion",
-            fields=[
+                ("turn", models.IntegerField(default=-1)),
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comments",
+                        to="annotator.rater",
                     ),
                 ),
-                ("number", models.PositiveIntegerField()),
                 ("text", models.TextField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="scheme_versions",
-                        to="annotator.study",
-                    ),
-                ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("study", "number"), name="scheme_number")
-                ],
-            },
-        ),
-        migrations.AddConstraint(
-            model_name="round",
-            constraint=models.UniqueConstraint(fields=("study", "number"), name="round_number"),
-        ),
-        migrations.AddIndex(
-            model_name="result",
-            index=models.Index(fields=["study", "name"], name="result_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="rater",
-            constraint=models.UniqueConstraint(fields=("study", "name"), name="rater_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="rater",
-            constraint=models.UniqueConstraint(
-                fields=("study", "pseudonym"), name="rater_pseudonym"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="rater",
-            constraint=models.UniqueConstraint(fields=("study", "user"), name="rater_user"),
-        ),
-        migrations.AddConstraint(
-            model_name="paidcall",
-            constraint=models.UniqueConstraint(fields=("study", "work", "key"), name="paid_once"),
-        ),
-        migrations.AddIndex(
-            model_name="job",
-            index=models.Index(
-                condition=models.Q(("state__in", ["waiting", "running"])),
-                fields=["id"],
-                name="job_unfinished",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="consenttext",
-            constraint=models.UniqueConstraint(fields=("study", "number"), name="consent_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="batch",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("published", False)),
-                fields=("study",),
-                name="one_batch_at_a_time",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="transcript",
-            index=models.Index(
-                models.F("study"),
-                models.Func(
-                    models.F("prompt_id"),
-                    output_field=models.TextField(),
-                    template="SUBSTR(%(expressions)s, 1, 100)",
-                ),
-                name="transcript_prompt",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="transcript",
-            constraint=models.UniqueConstraint(fields=("study", "key"), name="transcript_key"),
-        ),
-        migrations.AddIndex(
-            model_name="rating",
-            index=models.Index(
-                condition=models.Q(("batch__isnull", False)), fields=["batch"], name="rating_batch"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="rating",
-            index=models.Index(
-                condition=models.Q(("batch", None)), fields=["study", "id"], name="rating_live"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="rating",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("round__isnull", False)),
-                fields=("transcript", "rater", "round", "turn", "revision"),
-                name="rating_in_round",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="rating",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("round__isnull", True)),
-                fields=("transcript", "rater", "turn", "basis", "mark", "revision"),
-                name="rating_outside_rounds",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="knownitem",
-            constraint=models.UniqueConstraint(fields=("transcript", "turn"), name="known_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="exposure",
-            constraint=models.UniqueConstraint(fields=("rater", "transcript"), name="exposed_once"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(
-                condition=models.Q(("taken__lt", models.F("wanted"))),
-                fields=["round", "position"],
-                name="entry_unfilled",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="entry",
-            constraint=models.UniqueConstraint(fields=("round", "position"), name="entry_position"),
-        ),
-        migrations.AddConstraint(
-            model_name="entry",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("taken__lte", models.F("wanted"))), name="entry_not_overfull"
-            ),
         ),
     ]

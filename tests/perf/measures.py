@@ -20,6 +20,11 @@ RESEARCHERS_PAGES = (
     *("people/", "adjudicate/", "scheme/", "models/", "releases/", "analysis/", "plan/", "report/"),
 )
 PATIENCE = 60
+JOBS = {
+    "a report": lambda boss: boss.open("report/"),
+    "a release": scripted.Researcher.start_release,
+    "a draw": scripted.Researcher.start_draw,
+}
 
 
 class Bench:
@@ -89,22 +94,30 @@ def report(bench):
 
 
 def busy(bench):
-    """An import in the browser, from the upload to its end, into a study that people are rating."""
+    """An import in the browser, from the upload to its end, and other jobs, while people rate."""
     with bench.new(Goldlabel) as tool:
         tool.load(first := bench.size(10_000))
         tool.start()
-        boss, rated = tool.researcher(), []
+        boss, rated, most = tool.researcher(), [], bench.size(10_000) // 2
         for key, count, people, pause in [("busy", 100_000, 1, 0.05), ("crowded", 20_000, 20, 1)]:
             file = tool.write(bench.size(count), first)
             first += bench.size(count)
-            with load.meanwhile(tool.raters(people), pause, bench.size(10_000) // 2) as work:
+            with load.meanwhile(tool.raters(people), pause, most) as work:
                 boss.wait(boss.start_import(file))
                 time.sleep(pause * 2)
             assert f"{first:,}" in boss.wait(boss.open()).text, "the import did not arrive"
             bench.note(key, tool, max(work.milliseconds))
             bench.note(f"{key} errors", tool, len(work.errors))
             rated += work.items
+        for key, start in JOBS.items():
+            with load.meanwhile(tool.raters(1), 0.05, most) as work:
+                boss.wait(start(boss))
+                time.sleep(0.2)
+            assert not work.errors
+            bench.note(key, tool, max(work.milliseconds))
+            rated += work.items
         tool.check(rated)
+        bench.note("disk", tool, load.slowest_flush(tool.folder / "grown", bench.size(400)))
 
 
 def add(bench):

@@ -8,7 +8,7 @@ import sqlite3
 import statistics
 from pathlib import Path
 
-from tests.perf.measures import PATIENCE, RESEARCHERS_PAGES
+from tests.perf.measures import JOBS, PATIENCE, RESEARCHERS_PAGES
 
 OURS, POTATO, STUDIO = TOOLS = "Goldlabel", "Potato", "Label Studio"
 
@@ -113,6 +113,9 @@ def _at_size(table, n):
         row(f"Slowest submit of all runs, {title}", key, "ms", target, max)
         target = _target("None", table.value(f"{key} errors", pick=sum), most=0, shown=False)
         row("Failed submits, in the same", f"{key} errors", "", target, sum)
+    for key in JOBS:
+        row(f"Slowest submit, one rater, during {key} of {n(130_000)}", key, "ms", pick=max)
+    row("Slowest flush of the disk alone, as a plain file grows", "disk", "ms", pick=max)
     row(f"Adding {n(1000)} items to an empty study", "add to empty", "s")
     target = _target("Within 1.5 times that", ratio("add to full", "add to empty"), most=1.5)
     row(f"Adding {n(1000)} items to {n(120_000)}", "add to full", "s", target)

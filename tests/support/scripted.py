@@ -83,6 +83,9 @@ class Researcher:
     def start_release(self):
         return self.visitor.submit(self.open("releases/").form("Make a release")).ok()
 
+    def start_draw(self):
+        return self.visitor.submit(self.wait(self.open("rounds/")).form("Draw the round")).ok()
+
 
 def is_working(page):
     asks_again = re.search(r'hx-get="[^"]*" hx-trigger="(every|load)', page.text)
