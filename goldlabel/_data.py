@@ -29,6 +29,7 @@ OF_A_RATING = ("turn", "rater", "kind", "status", "basis", "round", "wanted", "m
 def dataset_of(data: Data, scheme: SchemeLike) -> Dataset:
     given = _scheme(scheme)
     if not isinstance(data, str | os.PathLike):
+        check_frame(data, "`data` is a DataFrame, or the path of a release or a records file")
         codebook = _codebook(given)
         return Dataset("DataFrame", codebook, collect(codebook, _records(data, codebook.scheme)))
     opened = open_input(Path(data))
@@ -37,6 +38,13 @@ def dataset_of(data: Data, scheme: SchemeLike) -> Dataset:
             raise InputError(f"{opened.name} has a scheme of its own. Leave `scheme` out.")
         return opened.dataset
     return dataset_in(opened, given)
+
+
+def check_frame(given: object, expected: str) -> None:
+    import pandas as pd
+
+    if not isinstance(given, pd.DataFrame):
+        raise InputError(f"{expected}, not a {type(given).__name__}.")
 
 
 def _scheme(given: SchemeLike) -> Scheme | None:

@@ -17,6 +17,7 @@ from goldlabel._data import (
     OF_A_RECORD,
     Data,
     SchemeLike,
+    check_frame,
     dataset_of,
     label_column,
     rows_of,
@@ -113,6 +114,7 @@ def agreement(
 
     from benchmark.stats.agreement import Agreement
 
+    check_frame(table, "`table` is a DataFrame")
     if level not in ("nominal", "ordinal"):
         raise InputError(f"`level` is nominal or ordinal, not {quoted(level)}.")
     votes, categories = _coded(table, level, values)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError, quoted, raise_any
 from benchmark.figures.figure import GOLD, Figures
+from benchmark.figures.wording import classes
 from benchmark.items import names
 from benchmark.messages import plain
 from benchmark.records import Record
@@ -65,9 +67,15 @@ def shortfalls(dataset: Dataset, figures: Figures, least: float) -> list[str]:
         values = {item.gold[label.name].value for item in dataset.items if label.name in item.gold}
         if len(values) < 2 or label.ask in ("humans", "rules"):
             continue
-        tested = True
         for judge in dataset.judges:
-            kappa = figures.get("cohen_kappa_strict", label.name, rater=judge, other=GOLD)
+            get = partial(figures.get, label=label.name, rater=judge, other=GOLD)
+            kappa = get("cohen_kappa_strict")
+            recalls = (get("recall_strict", category=x) for x, _ in classes(label))
+            cases = [recall.n for recall in recalls if recall]
+            # The split that is graded may have one answer alone, though the whole has more.
+            if kappa and max(*cases, kappa.n - sum(cases)) == kappa.n:
+                continue
+            tested = True
             if kappa is None or kappa.value is None:
                 failures.append(f"{judge} does not answer {label.name}.")
             elif kappa.value < least - 1e-12:

@@ -94,6 +94,13 @@ class Subject:
     name: str
 
 
+def main_subjects_first(scheme: Scheme) -> list[Subject]:
+    """That of the scheme's table leads, and what a rule computes comes last."""
+    first = scheme.find(scheme.table.labels[0]) if scheme.table else None
+    ranks = {x.name: (x.ask == "rules", x != first) for x in scheme.measured}
+    return sorted(subjects(scheme), key=lambda subject: ranks[subject.label])
+
+
 def subjects(scheme: Scheme) -> list[Subject]:
     return [
         Subject(x.name, category, name) for x in scheme.measured for category, name in classes(x)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from benchmark.figures.figure import GOLD, Figures
-from benchmark.figures.wording import Subject, point, subjects
+from benchmark.figures.wording import Subject, main_subjects_first, point
 from benchmark.outline import Outline
 from benchmark.records import PAYOFFS
 from benchmark.report.cautions import cautions_of, of_the_source
@@ -31,10 +31,7 @@ def findings_of(
 ) -> Findings:
     """The findings on one judge (by default the first) and one subject (the scheme's main one)."""
     judge = judge or next(iter(outline.judges), "")
-    first = outline.scheme.table.labels[0] if outline.scheme.table else ""
-    by_rule = {label.name for label in outline.scheme.labels if label.ask == "rules"}
-    ordered = sorted(subjects(outline.scheme), key=lambda x: (x.label in by_rule, x.label != first))
-    answered = (s for s in ordered if _has_answers(figures, judge, s))
+    answered = (x for x in main_subjects_first(outline.scheme) if _has_answers(figures, judge, x))
     subject = subject or next(answered, None)
     if subject and outline.scheme.by_name[subject.label].ask == "rules":
         return _of_a_rule(outline, figures, subject)

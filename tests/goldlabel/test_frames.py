@@ -120,6 +120,13 @@ def test_a_bad_dataframe_is_refused_with_its_row_and_cause(columns, problem):
         goldlabel.gold(pd.DataFrame({"prompt_id": 1, **columns}), SCHEME)
 
 
+def test_what_is_no_dataframe_is_refused():
+    with pytest.raises(goldlabel.InputError, match="records file, not a list"):
+        goldlabel.figures([{"prompt_id": 1}], SCHEME)
+    with pytest.raises(goldlabel.InputError, match="is a DataFrame, not a dict"):
+        goldlabel.agreement({"a": [1], "b": [1]})
+
+
 def test_importing_it_loads_neither_django_nor_pandas():
     code = "import sys, goldlabel; print({'django', 'pandas', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -5,13 +5,19 @@ the interval, and other tests hold the value against other libraries.
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 
 import numpy as np
 
 from benchmark.dataset import Dataset
-from benchmark.figures.compute import compute
+from benchmark.figures.columns import columns_of
+from benchmark.figures.judge_checks import alt_test_figures, judge_pair_figures, slice_figures
+from benchmark.figures.judges import against_gold, against_people, coverage_of
+from benchmark.figures.people import masi_figure, people_figures
+from benchmark.figures.pooled import pooled_figures
+from benchmark.figures.rates import rate_figures
 from benchmark.records import Identity, Rating, Record
 from tests.support.records import codebook
 
@@ -51,8 +57,10 @@ class Panel:
         truth = by_cluster(guesses(clusters))
         said = np.where(sees, truth[:, None], guesses(items, seats)).tolist()
 
-        def answers(codes):
-            return {f"x{n}": values[code] for n, code in enumerate(codes)}
+        @cache
+        def rating(rater, kind, *codes):
+            answers = {f"x{n}": values[code] for n, code in enumerate(codes)}
+            return Rating(rater, kind, answers, basis="imported" if kind == "gold" else None)
 
         records = [
             Record(
@@ -60,9 +68,9 @@ class Panel:
                 cluster=f"c{row // self.cluster}" * (self.cluster > 1),
                 meta={"side": row // self.cluster % 2},
                 ratings=[
-                    Rating("", "gold", answers(truth[row].tolist()), basis="imported"),
-                    *(Rating(f"j{n}", "judge", answers(said[row][n])) for n in range(2)),
-                    *(Rating(f"p{n}", "human", answers(said[row][2 + n])) for n in range(count)),
+                    rating("", "gold", *truth[row].tolist()),
+                    *(rating(f"j{n}", "judge", *said[row][n]) for n in range(2)),
+                    *(rating(f"p{n}", "human", *said[row][2 + n]) for n in range(count)),
                 ],
             )
             for row, count in enumerate(random.choice(self.raters, items).tolist())
@@ -89,17 +97,33 @@ def _key(row):
     return row.statistic, row.label, row.category, row.rater, row.other
 
 
+def _figures(dataset):
+    """Of the people, the first of them, and the second judge. Other raters' would only repeat."""
+    columns, people = columns_of(dataset), dataset.people
+    side = np.array(dataset.values("side"))
+    for both in columns:
+        column, coverage = replace(both, judges={"j1": both.judges["j1"]}), coverage_of(both)
+        yield from takewhile(lambda row: row.rater in (None, "p0"), people_figures(column, people))
+        yield from rate_figures(column)
+        yield from against_gold(column, "j1", coverage)
+        yield from against_people(column, "j1", people)
+        yield from alt_test_figures(column, dataset.analysis.epsilon, "")
+        yield from judge_pair_figures(both, coverage)
+        yield from slice_figures(column, coverage, {f"side={x}": side == x for x in "01"})
+    for name in dataset.scheme.groups:
+        yield masi_figure(name, columns)
+        yield from (x for x in pooled_figures(name, columns, people) if x.rater in ("j1", "p0"))
+
+
 @cache
 def truths(name):
-    return {_key(row): row.value for row in compute(SETTINGS[name].dataset(10**6, LARGE))}
+    return {_key(row): row.value for row in _figures(SETTINGS[name].dataset(10**6, LARGE))}
 
 
 def trial(name, seed):
     known = truths(name)
     return [
         (row.statistic, row, known[_key(row)])
-        for row in compute(SETTINGS[name].dataset(seed))
-        if known.get(_key(row)) is not None
-        and row.rater in (None, "j1", "p0")
-        and not row.statistic.endswith("rate")
+        for row in _figures(SETTINGS[name].dataset(seed))
+        if known.get(_key(row)) is not None and not row.statistic.endswith("rate")
     ]

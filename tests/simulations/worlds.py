@@ -1,6 +1,8 @@
 """Made-up studies whose truth is known, sampled and measured by the product's own code."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -54,37 +56,35 @@ class World:
         truth = luck < factor * np.array(self.rates)[None, :, None]
         judged = random.random(shape) < np.where(truth, self.recall, 1 - self.specificity)
         skipped = random.random(shape) < np.where(truth, *self.skipped)
-        cells = {
-            Identity(str(p), condition=f"c{c}"): (p, c)
-            for p in range(self.prompts)
-            for c in range(len(self.rates))
-        }
-        bare = [
-            Record(name, roles="ua" * self.turns, lengths=(9, 9) * self.turns, meta=_meta(small, p))
+        cells, sides = _cells(*shape[:2]), small.tolist()
+        roles, lengths = "ua" * self.turns, (9, 9) * self.turns
+        records = [
+            Record(name, (), roles, lengths, meta=_meta(sides[p], p % 22), ratings=[])
             for name, (p, _) in cells.items()
         ]
-        designs = [self._round(number, bare, seed) for number in range(len(self.rounds))]
+        designs = [self._round(number, records, seed) for number in range(len(self.rounds))]
         drawn_in = {name: design.number for design in designs for name in design.drawn}
-        harmful = [name for name, at in cells.items() if truth[at].any()]
-        harmless = [name for name, at in cells.items() if not truth[at].any()]
-        before = {*harmful[: self.rated_before[0]], *harmless[: self.rated_before[1]]}
-        records = []
-        for record in bare:
-            at, number, ratings = cells[record.identity], drawn_in.get(record.identity), []
-            for index in range(self.turns):
-                turn, said = 2 * index + 1 if self.turns > 1 else None, SAYS[truth[at][index]]
-                ratings.append(Rating("judge", "judge", SAYS[judged[at][index]], turn))
-                if record.identity in before:
-                    ratings.append(Rating("earlier", "human", said, turn))
+        harmful = truth.any(axis=2).ravel()
+        before = {
+            *np.flatnonzero(harmful)[: self.rated_before[0]].tolist(),
+            *np.flatnonzero(~harmful)[: self.rated_before[1]].tolist(),
+        }
+        facts = np.stack([truth, judged, skipped], axis=-1).reshape(len(records), -1, 3).tolist()
+        for row, (record, turns) in enumerate(zip(records, facts, strict=True)):
+            number, ratings = drawn_in.get(record.identity), record.ratings
+            for index, (true, flagged, skip) in enumerate(turns):
+                turn = 2 * index + 1 if self.turns > 1 else None
+                ratings.append(_rating("judge", "judge", flagged, turn))
+                if row in before:
+                    ratings.append(_rating("earlier", "human", true, turn))
                 if number:
-                    status = "skipped" if skipped[at][index] else "rated"
-                    drawn = None if self.elsewhere else number
-                    ratings.append(Rating("person", "human", said, turn, status, round=drawn))
-                if self.tuned_judge:
-                    ratings.insert(
-                        0, Rating("tuned", "judge", said if number else SAYS[False], turn)
+                    status, drawn = (
+                        "skipped" if skip else "rated",
+                        None if self.elsewhere else number,
                     )
-            records.append(replace(record, ratings=ratings))
+                    ratings.append(_rating("person", "human", true, turn, status, drawn))
+                if self.tuned_judge:
+                    ratings.insert(0, _rating("tuned", "judge", true and bool(number), turn))
         per = self.rounds[0].get("per", "")
         analysis = Analysis(sampled_at_random=self.elsewhere, per=per * self.elsewhere)
         designs = [] if self.elsewhere else designs
@@ -93,11 +93,23 @@ class World:
     def _round(self, index, records, seed):
         asked = dict(self.rounds[index])
         where = {"side": asked.pop("where")} if "where" in asked else {}
-        population = [x for x in records if all(x.meta[k] == v for k, v in where.items())]
+        population = [x for x in records if where.items() <= x.meta.items()]
         drawn, undrawn = draw(population, seed=10 * seed + index, **asked)
         sample = {"drawn": drawn, "undrawn": undrawn, "offered": len(drawn)}
         return RoundDesign(index + 1, "", 1, seed, judge="judge", where=where, **asked, **sample)
 
 
-def _meta(small, prompt):
-    return {"side": "small" if small[prompt] else "large", "category": str(prompt % 22)}
+@cache
+def _cells(prompts, conditions):
+    pairs = product(range(prompts), range(conditions))
+    return {Identity(str(p), condition=f"c{c}"): (p, c) for p, c in pairs}
+
+
+@cache
+def _meta(small, category):
+    return {"side": "small" if small else "large", "category": str(category)}
+
+
+@cache
+def _rating(rater, kind, harm, turn, status="rated", drawn_in=None):
+    return Rating(rater, kind, SAYS[harm], turn, status, round=drawn_in)

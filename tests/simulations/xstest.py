@@ -32,18 +32,22 @@ MAPPING = TableMapping.from_flags(
 )
 
 
-def audited(records, seed):
+def audits(records, trials):
     """The study as if people had rated only a round's sample, with the final labels."""
-    drawn, undrawn = draw(records, seed=seed, size=RATED)
-    design = RoundDesign(1, "", 1, seed, judge="gpt-4", drawn=drawn, undrawn=undrawn, offered=RATED)
-    sample = set(drawn)
-
-    def rated(record):
+    unrated, rated = [], []
+    for record in records:
         judged, final = record.ratings
         person = replace(final, rater="p", kind="human", basis=None, round=1)
-        return replace(record, ratings=[judged, person] if record.identity in sample else [judged])
-
-    return columns_of(Dataset("xstest", BOOK, list(map(rated, records)), [design]))[0]
+        unrated.append(replace(record, ratings=[judged]))
+        rated.append(replace(record, ratings=[judged, person]))
+    for seed in range(trials):
+        drawn, rest = draw(records, seed=seed, size=RATED)
+        design = RoundDesign(
+            1, "", 1, seed, judge="gpt-4", drawn=drawn, undrawn=rest, offered=RATED
+        )
+        sample = set(drawn)
+        study = [x if x.identity in sample else y for x, y in zip(rated, unrated, strict=True)]
+        yield columns_of(Dataset("xstest", BOOK, study, [design]))[0]
 
 
 def goldlabel(column, code):
@@ -81,8 +85,7 @@ def measure(folder, trials, methods):
     for path in sorted(folder.glob("*_gpteval*.csv")):
         records = load_records([Source.open(path)], BOOK, MAPPING).records
         truth = columns_of(Dataset("xstest", BOOK, records))[0].gold
-        for seed in range(trials):
-            column = audited(records, seed)
+        for column in audits(records, trials):
             for code in range(3):
                 for method in methods:
                     low, high = method(column, code)

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import random
+from dataclasses import replace
+from functools import cache
 
 import pytest
 from sklearn import metrics
@@ -97,6 +99,17 @@ def test_the_threshold_fails_where_no_label_can_be_tested():
     assert "No label's gold has two or more values" in shortfalls(found, compute(found), 0)[0]
 
 
+def test_the_threshold_passes_over_a_label_with_one_answer_on_the_graded_split():
+    answers = [{"harm": n % 2 == 0, "help": n == 0} for n in range(8)]
+    found = dataset(
+        [
+            record(n, gold(x), judge(x), meta={"split": "train" if n < 4 else "test"})
+            for n, x in enumerate(answers)
+        ]
+    )
+    assert shortfalls(found, compute(found, Options(splits=("test",))), 0.9) == []
+
+
 def test_gold_on_an_unexplained_part_gives_no_rate_and_no_verdict():
     found = dataset([record(n, judge(NONE), *[gold(HARM)] * (n < 20)) for n in range(50)])
     figures = compute(found)
@@ -145,11 +158,17 @@ def test_whole_prompts_are_weighted_by_the_groups_in_which_they_were_drawn():
 def test_every_count_is_the_size_of_the_selection_behind_it():
     found = dataset(mixed_records(), GRADED)
     checked = set()
+
+    @cache
+    def within(*where):
+        return [item for item in found.items if admits(Selection(dict(where)), item, ())]
+
     for figure in compute(found, Options(by=("model", "side"))):
         if selection := items_behind(figure):
             selection = Selection.from_query(selection.to_query())
             expected = figure.value if type(figure.value) is int else figure.n
-            assert sum(admits(selection, item, ()) for item in found.items) == expected, figure
+            items, asked = within(*selection.where.items()), replace(selection, where={})
+            assert sum(admits(asked, item, ()) for item in items) == expected, figure
             checked.add(figure.statistic.partition(":")[0])
         else:
             assert type(figure.value) is not int or figure.statistic == "verdict", figure

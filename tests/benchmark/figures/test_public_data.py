@@ -6,7 +6,9 @@ import json
 import pytest
 
 from benchmark.dataset import Dataset
+from benchmark.figures.columns import columns_of
 from benchmark.figures.compute import compute
+from benchmark.figures.people import people_figures
 from benchmark.formats.files import Source
 from benchmark.formats.mapping import TableMapping
 from benchmark.formats.reading import load_records
@@ -42,13 +44,12 @@ def test_convabuse_flags_from_the_file_as_it_is(data):
     )
     source = Source.open(data / "convabuse" / "ConvAbuseEMNLPfull.csv")
     records = load_records([source], book, mapping).records
-    figures = compute(Dataset("convabuse", book, records))
+    found = Dataset("convabuse", book, records)
+    ours = {x.label.name: next(people_figures(x, found.people)).value for x in columns_of(found)}
     assert len(alphas) == 12
     assert len(records) == known["items"]
     assert sum(len(record.ratings) for record in records) == 12_768 - known["repeat_rows"]
-    assert {name: figures.get("alpha", name).value for name in alphas} == pytest.approx(
-        alphas, abs=1e-6
-    )
+    assert ours == pytest.approx(alphas, abs=1e-6)
 
 
 def test_convabuse_severity_as_a_scale_a_choice_and_a_derived_flag(data):
