@@ -24,5 +24,3 @@ document.addEventListener("click", async ({ target }) => {
   await navigator.clipboard?.writeText(field.value ?? field.textContent);
   if (navigator.clipboard) button.textContent = "Copied";
 });
-
-document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
