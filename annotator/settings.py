@@ -97,6 +97,10 @@ STORAGES = {
     "default": {"BACKEND": "annotator.storage.DatabaseStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "annotator.flushing.UploadHandler",
+]
 # The import page has three fields for each of a table's columns.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 

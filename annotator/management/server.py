@@ -18,6 +18,7 @@ from django.db import DatabaseError, connection, connections
 from filelock import FileLock
 
 from annotator import environment
+from annotator.sqlite.turns import Turn
 from benchmark.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -106,6 +107,7 @@ def start_worker() -> object:
     # A thread gives up the interpreter at each query. Behind a long report it would wait the
     # default 5 ms to get it back, every time, and a rater's submit has dozens.
     sys.setswitchinterval(0.0005)
+    Turn.rests = False
     # Kept open, so that `move` and `restore` can tell that a server is running.
     with suppress(DatabaseError):
         connection.ensure_connection()

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from django.db import Error, connection
 
+from annotator import flushing
 from annotator.models import Job
 from annotator.workflows import jobs
 from annotator.workflows.operating import installation
@@ -66,4 +67,5 @@ def work_on(claim: str) -> None:
     threading.Thread(target=end_with_supervisor, daemon=True).start()
     pk, _, ticket = claim.partition(":")
     if job := Job.objects.filter(pk=pk, ticket=ticket).first():
-        jobs.carry_out(job)
+        with flushing.steadily():
+            jobs.carry_out(job)

@@ -13,16 +13,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 TIMEOUT = 30
-# After a longer write that kept another process waiting, a writer stays away for as long again.
-# Otherwise each step of an import would let only one of the waiting raters through.
+# After a longer write that kept another process waiting, a writer stays away for some times as
+# long. Otherwise each step of an import would let only one of the waiting raters through.
 LONG_WRITE = 0.02
-LONGEST_REST = 0.25
+REST_TIMES = 3
+LONGEST_REST = 0.5
 
 _thread_locks: dict[str, tuple[threading.Lock, threading.Lock]] = {}
 
 
 class Turn:
     """One connection's place in the queue."""
+
+    # Not in a server, where the thread's next request may be a rater's.
+    rests = True
 
     def __init__(self, database: str) -> None:
         # A process's threads queue among themselves, which wakes the next without any sleep.
@@ -65,8 +69,8 @@ class Turn:
         now = time.monotonic()
         held, self._since = now - self._since, None
         try:
-            if held > LONG_WRITE and not self._shut_gate():
-                self._rest_until = now + min(held, LONGEST_REST)
+            if self.rests and held > LONG_WRITE and not self._shut_gate():
+                self._rest_until = now + min(REST_TIMES * held, LONGEST_REST)
         finally:
             self._gate.rollback()
             self._writing_thread.release()

@@ -1,7 +1,6 @@
 """Raters at work, and what their submits took."""
 
 import math
-import os
 import random
 import statistics
 import threading
@@ -62,19 +61,3 @@ def meanwhile(raters, pause=0.0, most=math.inf):
             over.set()
     for each in running:
         each.result()
-
-
-def slowest_flush(path, megabytes):
-    """The disk alone, in ms, while a plain file grows like the database under those imports.
-
-    No durable commit can be quicker than this. A virtual disk may stall as it gets new blocks.
-    """
-    block, milliseconds = os.urandom(2**20), []
-    with path.open("wb", buffering=0) as file:
-        for _ in range(megabytes):
-            began = time.perf_counter()
-            file.write(block)
-            os.fsync(file.fileno())
-            milliseconds.append(1000 * (time.perf_counter() - began))
-            time.sleep(0.03)
-    return max(milliseconds)

@@ -117,7 +117,6 @@ def busy(bench):
             bench.note(key, tool, max(work.milliseconds))
             rated += work.items
         tool.check(rated)
-        bench.note("disk", tool, load.slowest_flush(tool.folder / "grown", bench.size(400)))
 
 
 def add(bench):

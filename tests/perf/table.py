@@ -115,7 +115,6 @@ def _at_size(table, n):
         row("Failed submits, in the same", f"{key} errors", "", target, sum)
     for key in JOBS:
         row(f"Slowest submit, one rater, during {key} of {n(130_000)}", key, "ms", pick=max)
-    row("Slowest flush of the disk alone, as a plain file grows", "disk", "ms", pick=max)
     row(f"Adding {n(1000)} items to an empty study", "add to empty", "s")
     target = _target("Within 1.5 times that", ratio("add to full", "add to empty"), most=1.5)
     row(f"Adding {n(1000)} items to {n(120_000)}", "add to full", "s", target)

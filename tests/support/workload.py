@@ -1,6 +1,7 @@
 """Made-up items for load: 1.55 kB of text each, with a judge's flags and simulated ratings."""
 
 import json
+import os
 import random
 import re
 
@@ -54,4 +55,7 @@ def records(count, first=0, flag_count=5, raters=0):
 def write(path, rows):
     with path.open("w") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
+        # Else the system would write it in the middle of whatever is timed next.
+        file.flush()
+        os.fsync(file.fileno())
     return path

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotator import flushing
 from annotator.management.base import GoldlabelCommand
 from annotator.workflows.operating import backups
 
@@ -12,5 +13,6 @@ class Command(GoldlabelCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help="a new file")
 
+    @flushing.steadily()
     def handle(self, *, file: Path, **_: Any) -> None:
         self.tell(f"Backed up {backups.back_up(file)} to {file}.")

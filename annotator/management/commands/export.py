@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotator import flushing
 from annotator.management.base import GoldlabelCommand
 from annotator.models import Study
 from annotator.workflows.exports import releases
@@ -41,6 +42,7 @@ class Command(GoldlabelCommand):
         add("--creator", default="", metavar="NAME", help="whom to credit")
         add("--url", default="", help="where the release will be published")
 
+    @flushing.steadily()
     def handle(self, *, study: str, target: Path | None, into: Path | None, **options: Any) -> None:
         terms = validated(Terms, {x: options[x] for x in Terms.model_fields}, "export", "releases")
         mapping = TableMapping.from_flags(

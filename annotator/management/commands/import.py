@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from annotator import flushing
 from annotator.management.base import GoldlabelCommand
 from annotator.management.mapping import add_mapping_options, mapping_of
 from annotator.workflows.imports.importing import Progress, import_into
@@ -30,6 +31,7 @@ class Command(GoldlabelCommand):
         add("--dry-run", action="store_true", help="check, and store nothing")
         add_mapping_options(parser)
 
+    @flushing.steadily()
     def handle(self, *, study: str, files: list[Path], dry_run: bool, **options: Any) -> None:
         # An import makes millions of objects and hardly a cycle, which the collector looks for.
         gc.set_threshold(50_000)
