@@ -11,6 +11,11 @@ from tests.support.studies import end_holds, items, make_study, member
 pytestmark = pytest.mark.django_db
 
 
+def test_an_unknown_route_is_refused_in_json(client):
+    response = client.post("/api/v1/assignments//rating")
+    assert (response.status_code, list(response.json())) == (404, ["detail"])
+
+
 def test_a_script_takes_an_item_and_rates_it_once():
     script = Script(member(make_study(1, raters=1), "p"))
     item = script.next().json()
