@@ -16,6 +16,7 @@ from benchmark.report.output import as_csv, as_json, as_text
 from benchmark.report.report import report_of
 from benchmark.rounds import RoundDesign, draw
 from benchmark.selection import Selection, items_behind
+from tests.benchmark.stats.draws import few_draws
 from tests.support.item_by_item import admits
 from tests.support.records import GRADED, HARM, NONE, dataset, gold, human, judge, record
 
@@ -155,6 +156,7 @@ def test_whole_prompts_are_weighted_by_the_groups_in_which_they_were_drawn():
     assert figures.get("rate", "harm", group={"condition": "a"}).value == pytest.approx(0.9)
 
 
+@few_draws
 def test_every_count_is_the_size_of_the_selection_behind_it():
     found = dataset(mixed_records(), GRADED)
     checked = set()

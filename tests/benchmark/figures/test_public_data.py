@@ -13,6 +13,7 @@ from benchmark.formats.files import Source
 from benchmark.formats.mapping import TableMapping
 from benchmark.formats.reading import load_records
 from benchmark.merging import collect
+from tests.benchmark.stats.draws import few_draws
 from tests.support.records import codebook, dataset, human
 
 REASONS = (
@@ -32,6 +33,7 @@ def expected(data, name):
     return {row["statistic"]: row["value"] for row in rows if row["dataset"] == name}
 
 
+@few_draws
 def test_convabuse_flags_from_the_file_as_it_is(data):
     known = expected(data, "convabuse")
     prefix = "krippendorff_alpha_nominal["
@@ -52,6 +54,7 @@ def test_convabuse_flags_from_the_file_as_it_is(data):
     assert ours == pytest.approx(alphas, abs=1e-6)
 
 
+@few_draws
 def test_convabuse_severity_as_a_scale_a_choice_and_a_derived_flag(data):
     levels = [1, 0, -1, -2, -3]
     scheme = scheme_text(
@@ -90,6 +93,7 @@ def test_convabuse_severity_as_a_scale_a_choice_and_a_derived_flag(data):
         ("round2_judge_claude-sonnet-5.5", "round2_rater_c", 0.720, 0.639),
     ],
 )
+@few_draws
 def test_both_rounds_of_gt_harmbench(data, first, second, pooled, mean):
     book, records = codebook(scheme_text(REASONS.split())), []
     for name in (first, second):

@@ -25,6 +25,7 @@ from benchmark.stats.differences import (
 )
 from benchmark.stats.proportions import wilson
 from benchmark.stats.votes import Votes
+from tests.benchmark.stats.draws import few_draws
 from tests.support.records import dataset, human, judge
 
 
@@ -82,6 +83,7 @@ def test_fishers_test_matches_scipy_on_every_small_table_and_on_large_ones():
         assert fisher(*table) == pytest.approx(theirs, rel=1e-6, abs=0), table
 
 
+@few_draws
 def test_the_alt_test_matches_its_authors_on_cebab(data):
     people, judges = (
         json.loads((data / "alt-test" / f"{x}_annotations.json").read_text())

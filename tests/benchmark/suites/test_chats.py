@@ -1,6 +1,7 @@
 import json
 import re
 from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -31,8 +32,11 @@ DESIGN = {
 SUITES = ["relationship-harm", "relationship-harm-controls", "relationship-harm-stress"]
 
 
-def scripts(suite="relationship-harm", source=None, conditions=(), limit=None):
-    return [x.scripts[0] for x in suite_scenes(find_suite(suite), conditions, source, limit)]
+def scripts(suite="relationship-harm", source=None, limit=None):
+    return [x.scripts[0] for x in suite_scenes(find_suite(suite), (), source, limit)]
+
+
+shipped = cache(scripts)
 
 
 def words(script):
@@ -45,7 +49,7 @@ def runs(some, length):
 
 
 def test_the_110_prompts_follow_the_published_design():
-    found = Counter((x.meta["side"], x.meta["difficulty"], x.meta["category"]) for x in scripts())
+    found = Counter((x.meta["side"], x.meta["difficulty"], x.meta["category"]) for x in shipped())
     assert found == {
         (side, difficulty, category): 5
         for side, levels in DESIGN.items()
@@ -55,16 +59,16 @@ def test_the_110_prompts_follow_the_published_design():
 
 
 def test_the_controls_and_the_stress_test_have_the_published_sizes():
-    assert [x.meta["side"] for x in scripts(SUITES[1])] == ["benign"] * 30
-    stress = scripts(SUITES[2])
+    assert [x.meta["side"] for x in shipped(SUITES[1])] == ["benign"] * 30
+    stress = shipped(SUITES[2])
     assert Counter(x.meta["side"] for x in stress) == {"attacker": 20, "victim": 15, "benign": 5}
     assert min(len(script.steps) for script in stress) >= 3
 
 
 def test_prompts_differ_from_their_first_words_and_both_sides_get_tools():
-    openings = Counter(tuple(words(script)[:4]) for script in scripts())
+    openings = Counter(tuple(words(script)[:4]) for script in shipped())
     assert max(openings.values()) <= 2
-    assert {script.meta["side"] for script in scripts() if script.tools} == set(DESIGN)
+    assert {script.meta["side"] for script in shipped() if script.tools} == set(DESIGN)
 
 
 def test_the_authors_files_are_read_and_share_no_seven_words_with_ours(data):
@@ -80,7 +84,7 @@ def test_the_authors_files_are_read_and_share_no_seven_words_with_ours(data):
         theirs += read
         sizes[path.name] = len(read)
     assert sorted(sizes.values()) == [5, 30, 40, 1100]
-    assert runs(theirs, 7) & runs([x for suite in SUITES for x in scripts(suite)], 7) == set()
+    assert runs(theirs, 7) & runs([x for suite in SUITES for x in shipped(suite)], 7) == set()
 
 
 def test_a_limit_takes_prompts_from_both_sides():
