@@ -6,7 +6,9 @@ import pytest
 from django.db.models.signals import post_migrate
 from hypothesis import settings
 
+from benchmark.harness import client as clients
 from tests.support.installation import Installation, postgres_database, postgres_url
+from tests.support.model_server import ModelServer
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -54,3 +56,12 @@ def installation(tmp_path):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def each_installation(request, tmp_path):
     yield from _installation(request.param, tmp_path)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(clients, "FIRST_PAUSE", 0.001)
+    # The server has no TLS, and loading certificates would take longer than most tests.
+    monkeypatch.setattr("ssl.SSLContext.load_verify_locations", lambda *_, **__: None)
+    with ModelServer() as made:
+        yield made

@@ -13,7 +13,7 @@ from annotator.views.waiting import may_wait
 from annotator.workflows.draws.drawing import DEFAULT_RATERS
 from annotator.workflows.reporting.catalogs import catalog_of
 from annotator.workflows.reporting.reports import inline
-from benchmark.figures.wording import percent, subjects
+from benchmark.figures.wording import main_subjects_first, percent
 
 
 class PlanForm(forms.Form):
@@ -37,7 +37,7 @@ def plan(request: HttpRequest, me: Rater) -> HttpResponse:
     from benchmark.report.plan import Plan
 
     catalog = catalog_of(me.study)
-    choices = subjects(me.study.scheme)
+    choices = main_subjects_first(me.study.scheme)
     if not (catalog and choices):
         advice = "A plan needs items, and a flag, choice or scale to measure. Import some first."
         return refusal(request, 200, "Nothing to plan yet", advice)

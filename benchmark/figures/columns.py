@@ -15,8 +15,7 @@ from benchmark.profiles import MISSING, Coder, Numbers, Profiles
 from benchmark.records import scenario_of
 from benchmark.scheme import Label
 from benchmark.stats.estimate import Estimate
-from benchmark.stats.numbering import Flags, Floats, Ints
-from benchmark.stats.resampling import encode
+from benchmark.stats.numbering import Flags, Floats, Ints, encode
 from benchmark.stats.votes import Votes
 
 _NOTHING: Reading = {}

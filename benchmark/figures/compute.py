@@ -18,8 +18,7 @@ from benchmark.figures.pooled import pooled_figures
 from benchmark.figures.rates import rate_figures
 from benchmark.figures.verdicts import verdict_figure
 from benchmark.splits import splits_of
-from benchmark.stats.numbering import Flags
-from benchmark.stats.resampling import encode
+from benchmark.stats.numbering import Flags, encode
 from benchmark.text import counted
 
 PICKED = "Includes items that were not picked at random."

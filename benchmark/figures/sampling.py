@@ -8,8 +8,7 @@ import numpy as np
 
 from benchmark.dataset import Dataset
 from benchmark.rounds import RoundDesign, groups_drawn_in
-from benchmark.stats.numbering import Flags, Floats, Ints
-from benchmark.stats.resampling import encode
+from benchmark.stats.numbering import Flags, Floats, Ints, encode
 
 # Strata whose sampling fractions are this close count as one. Many small strata bias the result.
 SAME_FRACTION = 1.05

@@ -7,8 +7,7 @@ from benchmark.figures.wording import Subject, main_subjects_first, point
 from benchmark.outline import Outline
 from benchmark.records import PAYOFFS
 from benchmark.report.cautions import cautions_of, of_the_source
-from benchmark.report.lead import Sentence, lead_of
-from benchmark.report.lead import Strong as Strong
+from benchmark.report.lead import Sentence, Strong, lead_of
 from benchmark.report.table import caution
 from benchmark.text import counted
 

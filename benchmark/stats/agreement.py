@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from benchmark.stats.estimate import Estimate, undefined
-from benchmark.stats.numbering import Floats, Ints
-from benchmark.stats.resampling import Resample, encode, ratio, summarise
+from benchmark.stats.numbering import Floats, Ints, encode
+from benchmark.stats.resampling import Resample, ratio, summarise
 from benchmark.stats.votes import Patterns, Votes
 
 Level = Literal["nominal", "ordinal"]

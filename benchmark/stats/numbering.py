@@ -1,6 +1,7 @@
 """Numbering distinct values in their sorted order, which does not depend on that of the items."""
 
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Pattern = TypeVar("Pattern", bound=Hashable)
 
 
 def numbered(values: Ints) -> tuple[Ints, int]:
@@ -36,3 +38,11 @@ def distinct_rows(table: NDArray[Any]) -> tuple[Ints, Ints]:
     example = np.empty(count, np.int64)
     example[rank] = np.arange(len(rank))
     return rank, table[example]
+
+
+def encode(patterns: Sequence[Pattern]) -> tuple[Ints, list[Pattern]]:
+    """Number sortable patterns. The numbers do not depend on the order of the items."""
+    distinct: list[Any] = list(set(patterns))
+    distinct.sort()
+    code = {pattern: index for index, pattern in enumerate(distinct)}
+    return np.fromiter(map(code.__getitem__, patterns), np.int64, len(patterns)), distinct

@@ -5,16 +5,14 @@ with the same patterns are counted together, and a draw is one Dirichlet weight 
 cluster. The cost then depends on the number of kinds, and hardly on the number of items.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from benchmark.stats.estimate import Estimate, undefined
 from benchmark.stats.numbering import Floats, Ints, numbered
-
-Pattern = TypeVar("Pattern", bound=Hashable)
 
 DRAWS = 2000
 SEED = 1
@@ -80,14 +78,6 @@ def _kinds_of_cluster(
     kind[order[starts]] = np.arange(len(starts))
     shown = np.flatnonzero(kind[cluster] >= 0)
     return kind[cluster[shown]], pattern[shown], counts
-
-
-def encode(patterns: Sequence[Pattern]) -> tuple[Ints, list[Pattern]]:
-    """Number sortable patterns. The numbers do not depend on the order of the items."""
-    distinct: list[Any] = list(set(patterns))
-    distinct.sort()
-    code = {pattern: index for index, pattern in enumerate(distinct)}
-    return np.fromiter(map(code.__getitem__, patterns), np.int64, len(patterns)), distinct
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

@@ -4,8 +4,8 @@ from annotator.models import Entry, Round
 from annotator.workflows.desk.adjudication import disputed
 from benchmark import selection as tests
 from benchmark.answers import INVALID
+from benchmark.catalog_search import passes
 from benchmark.messages import item_turns
-from benchmark.selecting import passes
 
 
 def admits(selection, item, labels):

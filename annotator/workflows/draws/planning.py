@@ -1,5 +1,6 @@
 """What a study's audits so far say to the plan of the next one."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +14,7 @@ from benchmark.catalog import SEALED, Catalog
 from benchmark.figures.sampling import Draw, chances
 from benchmark.figures.wording import Subject
 from benchmark.report.plan import Basis, basis_of
-from benchmark.stats.numbering import Flags, Floats, Ints
-from benchmark.stats.resampling import encode
+from benchmark.stats.numbering import Flags, Floats, Ints, encode
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,18 @@ def _draw(audit: Round, catalog: Catalog, starts: Flags) -> Draw:
     given, waiting, rest = (np.flatnonzero(np.isin(ids, part)) for part in parts)
     population = np.concatenate([given, waiting, rest])
     groups = _groups(audit.study, catalog, audit.per)[starts][population]
+    if audit.per and audit.same_prompts:
+        prompts = _groups(audit.study, catalog, "prompt_id")[starts][population]
+        groups = _of_whole_prompts(groups.tolist(), prompts.tolist())
     return Draw(population, groups, len(given), len(given) + len(waiting))
+
+
+def _of_whole_prompts(groups: list[int], prompts: list[int]) -> Ints:
+    """As `benchmark.rounds.groups_drawn_in`: a prompt is drawn with those of the same groups."""
+    of_prompt = defaultdict(set)
+    for prompt, group in zip(prompts, groups, strict=True):
+        of_prompt[prompt].add(group)
+    return encode([tuple(sorted(of_prompt[prompt])) for prompt in prompts])[0]
 
 
 def _groups(study: Study, catalog: Catalog, field: str) -> Ints:

@@ -14,8 +14,8 @@ from benchmark.errors import InputError
 from benchmark.figures.figure import Figure, Figures
 from benchmark.figures.options import Options
 from benchmark.report.charts import KINDS, Chart, charts_of
-from benchmark.report.findings import Strong
 from benchmark.report.latex import as_latex
+from benchmark.report.lead import Strong
 from benchmark.report.output import as_csv, as_json, as_text
 from benchmark.report.rate_chart import rate_chart
 from benchmark.report.report import Report

@@ -30,7 +30,7 @@ WINDOW = 20_000
 
 def selected(study: Study, catalog: "Catalog", selection: Selection) -> "Flags":
     # Imported late: numpy would add to the start of every server.
-    from benchmark.selecting import answering
+    from benchmark.catalog_search import answering
 
     if selection.versus:
         known = dict(study.raters.values_list("name", "pseudonym"))

@@ -3,16 +3,6 @@ import io
 import pytest
 from django.core.management import call_command
 
-from benchmark.harness import client as clients
-from tests.support.model_server import ModelServer
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setattr(clients, "FIRST_PAUSE", 0.001)
-    with ModelServer() as made:
-        yield made
-
 
 @pytest.fixture
 def goldlabel(tmp_path, monkeypatch):

@@ -25,7 +25,7 @@ from benchmark.selection import Selection
 from tests.support import item_by_item
 from tests.support.large import as_another_server, call_large, work
 from tests.support.records import HARM, chat, gold, human, jsonl, judge, record
-from tests.support.studies import end_holds, make_study, member, rate_next
+from tests.support.studies import end_holds, make_study, member, rate_all, rate_next
 
 pytestmark = pytest.mark.django_db
 
@@ -194,6 +194,15 @@ def test_after_any_history_the_catalog_agrees_with_the_items(seed, large, monkey
             matches += any(wanted) and not all(wanted)
     assert matches > 100
     assert study.ratings.filter(batch=None).count() > 15
+
+
+def test_a_plan_knows_the_chances_of_a_draw_of_whole_prompts():
+    both = [record(n, condition=condition) for n in range(8) for condition in "ab"]
+    study = make_study([*both, *(record(n, condition="a") for n in (8, 9))])
+    drawing.draw_round(study, size=2, per="condition", same_prompts=True, raters=1, seed=1)
+    rate_all(member(study, "p"))
+    chance, _ = audits_of(study, current_catalog(study)).design
+    assert chance.tolist() == [2 / 8] * 16 + [2 / 2] * 2
 
 
 def test_a_rating_that_commits_after_one_with_a_higher_id_is_seen(monkeypatch):
