@@ -56,6 +56,9 @@ def answer_columns(table: Table, columns: Iterable[str], *, owned: bool) -> dict
         alike = [x for x in chosen if len((words[x] & words[column]) - FLAG_WORDS) > 1]
         shared = _shared_start(alike) if alike[1:] else column
         names[column] = shared if len(shared) > 2 or not alike[1:] else "label"
+    if len(set(names.values())) < len(names):
+        # Beside columns that are each a rater's, a bare yes or no is nobody's, such as "agreement".
+        return {x: name for x, name in names.items() if ANSWER_NAME.search(fold(x))}
     return names
 
 

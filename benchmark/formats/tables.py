@@ -6,10 +6,8 @@ from benchmark.formats.delimited import read_delimited
 from benchmark.formats.files import PARQUET, ZIP, Source
 from benchmark.formats.json_values import is_json, read_json
 from benchmark.formats.parquet import read_parquet
-from benchmark.formats.table import Row, Table
+from benchmark.formats.table import Table
 from benchmark.formats.workbooks import read_workbook
-
-__all__ = ["Row", "Table", "read_table", "read_tables"]
 
 
 def read_tables(
