@@ -87,6 +87,7 @@ def as_html(report: Report) -> str:
     context = for_template(replace(report, public=True)) | {
         "styles": "\n".join(styles),
         "pictures": pictures,
+        "by": list(dict.fromkeys(name for group in report.figures.groups for name in group)),
     }
     return printable(render_to_string("report/file.html", context))
 
