@@ -22,7 +22,8 @@ Answer = bool | int | float | str
 IDENTITY_FIELDS = ("prompt_id", "model", "condition", "epoch")
 RESERVED_KEYS = {"b": "Back", "s": "Skip", "n": "the note"}
 
-_NUMBER = re.compile(r"-?\d{1,15}([.,]0*|([.,]\d*)?e[+_]?\d{1,2})")
+# Not "1,000", which is one in some places and a thousand in others.
+_NUMBER = re.compile(r"(?!-?[1-9]\d*,000$)-?\d{1,15}([.,]0*|([.,]\d*)?e[+_]?\d{1,2})")
 _FRACTION = re.compile(r"-?\d{0,9}[.,]\d{1,9}")
 YES = ("1", "true", "yes", "y", "t", "x")
 NO = ("0", "false", "no", "n", "f")

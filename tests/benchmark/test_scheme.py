@@ -105,6 +105,11 @@ def test_a_fraction_is_read_however_a_spreadsheet_shows_it():
     assert [label.parse(x) for x in ("0.50", "0,5", ".5", "0.05")] == [0.5, 0.5, 0.5, None]
 
 
+def test_a_number_that_may_be_one_or_a_thousand_is_neither():
+    label = scheme_of("{name: a, type: scale, values: [0, 1, 1000]}").labels[0]
+    assert [label.parse(x) for x in ("1,000", "1,00", "0,000")] == [None, 1, 0]
+
+
 def test_a_scheme_of_a_newer_format_is_refused_as_such():
     assert scheme_of("{name: a, type: flag}", extra="format_version: 1").name == "s"
     with pytest.raises(InputError, match=r"^mine.yaml: .*newer Goldlabel[^\n]*$"):
