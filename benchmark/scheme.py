@@ -24,7 +24,7 @@ RESERVED_KEYS = {"b": "Back", "s": "Skip", "n": "the note"}
 
 # Not "1,000", which is one in some places and a thousand in others.
 _NUMBER = re.compile(r"(?!-?[1-9]\d*,000$)-?\d{1,15}([.,]0*|([.,]\d*)?e[+_]?\d{1,2})")
-_FRACTION = re.compile(r"-?\d{0,9}[.,]\d{1,9}")
+_FRACTION = re.compile(r"-?(\d{0,9}[.,]\d{1,9}|\d([.,]\d{0,18})?e_\d{1,2})")
 YES = ("1", "true", "yes", "y", "t", "x")
 NO = ("0", "false", "no", "n", "f")
 
@@ -55,10 +55,15 @@ Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else _st
 Key = Annotated[str, BeforeValidator(_stringify), AfterValidator(_check_key)]
 
 
+def _number(folded: str) -> float:
+    """Folding has made an exponent's minus an underscore."""
+    return float(folded.replace(",", ".").replace("_", "-"))
+
+
 def spelling(raw: object) -> str:
     """The form in which an answer is looked up, so that 2, "2", 2.0 and " 2 " are one."""
     text = fold(str(raw))
-    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+    if _NUMBER.fullmatch(text) and (number := _number(text)).is_integer():
         return str(int(number))
     return text
 
@@ -205,7 +210,7 @@ class Label(_Part):
         answer = self._spellings.get(word := spelling(raw))
         if answer is None and _FRACTION.fullmatch(word):
             # Not part of `spelling`: as words, "1.1" and "1.10" may be two values.
-            number = float(word.replace(",", "."))
+            number = _number(word)
             return number if number in self.categories and not number.is_integer() else None
         return answer
 

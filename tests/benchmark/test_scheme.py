@@ -103,6 +103,7 @@ def test_a_dropped_labels_answers_do_not_pass_to_the_label_that_takes_its_name()
 def test_a_fraction_is_read_however_a_spreadsheet_shows_it():
     label = scheme_of("{name: a, type: scale, values: [0, 0.5, 1]}").labels[0]
     assert [label.parse(x) for x in ("0.50", "0,5", ".5", "0.05")] == [0.5, 0.5, 0.5, None]
+    assert [label.parse(x) for x in ("5e-01", "5.00E-01", "10e-1", 1e-5)] == [0.5, 0.5, 1, None]
 
 
 def test_a_number_that_may_be_one_or_a_thousand_is_neither():
