@@ -47,6 +47,8 @@ class Dialect:
                     quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
                     strict=True,
                 ):
+                    if record[1:] and self.delimiter == "\t":
+                        _refuse_joined_rows(Place(name, row), record, len(cells))
                     yield cells
                     row, size, record = row + 1, 0, []
             except csv.Error as error:
@@ -59,3 +61,13 @@ class Dialect:
                 size, record = 0, []
             else:
                 return
+
+
+def _refuse_joined_rows(place: Place, lines: list[str], cells: int) -> None:
+    """In a TSV file written without quoting, two stray quotation marks would swallow rows."""
+    rows = [line.split("\t") for line in lines if line.strip("\r\n")]
+    if cells > 1 and all(len(row) == cells and row[0] for row in rows):
+        raise InputError(
+            f"{place}: quotation marks join {len(rows)} lines into one row, though each looks like "
+            "a row of its own. Write the file with its cells quoted, as CSV or as JSON Lines."
+        )

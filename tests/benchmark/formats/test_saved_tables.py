@@ -196,9 +196,15 @@ def test_json_as_pandas_writes_it(orient):
     [
         ('prompt_id,response,x\n1,"a ""b"" ,\nc" ,1\n2,"d"  \n3,e', ['a "b" ,\nc', "d", "e"]),
         ('prompt_id\tresponse\n1\t"Hi" she said\n2\t"Yo"\n', ['"Hi" she said', '"Yo"']),
+        ('prompt_id\tresponse\n1\t"if a:\n\tb()"\n2\t"c\nd"\n', ["if a:\n\tb()", "c\nd"]),
         ("prompt_id,response,x\np1,a,1\np2,b,1\np3", ["a", "b"]),
     ],
-    ids=["spaces after quotes", "tabs without quoting", "a last row with only its id"],
+    ids=[
+        "spaces after quotes",
+        "tabs without quoting",
+        "tabs with it",
+        "a last row with only its id",
+    ],
 )
 def test_a_table_that_was_typed_or_printed(content, texts):
     assert [x["content"] for found in load(content) for x in found.messages] == texts

@@ -67,6 +67,7 @@ def test_any_text_in_a_cell_is_kept_as_it_came(text):
         ("prompt_id,harm\n1,x\n2,", {"humans": ["a"]}, "row 3: 'harm' is blank.*--blank no"),
         ("prompt_id,harm\n1,1\n1,0", {"humans": ["a"]}, "row 3: .* on table.csv, row 2.*--repeats"),
         ('prompt_id,prompt\n1,"cut off', {}, "row 2: a quoted cell is not closed"),
+        ('prompt_id\tprompt\n1\t"Hi\n2\ta\n\n3\t12"\n', {}, "row 2: quotation marks join 3 lines"),
         ("prompt_id,prompt\n1,a, b", {}, "row 2: 3 cells under 2 headings"),
         ("prompt_id,a,A\n1,2,3", {}, "2 columns are called 'a'"),
         ("prompt_id,prompt\n,a", {}, "row 2: prompt_id is missing"),
