@@ -62,7 +62,7 @@ class Shelf(Generic[T]):
         return (unpacked(body) for (body,) in rows)
 
 
-class Tally(Shelf[int]):
+class Occurrences(Shelf[int]):
     def count(self, key: object) -> int:
         """How often this key has come, this time included."""
         self.put(key, times := (self.get(key) or 0) + 1)

@@ -10,7 +10,7 @@ from benchmark.release import manifest as names
 from benchmark.release.datasheet import cautions
 from benchmark.release.manifest import About
 from benchmark.release.markdown import bullets, document, literal, table
-from benchmark.release.split_files import MESSAGE_KEYS, Column, Layout
+from benchmark.release.split_files import MESSAGE_KEYS, Column, SplitLayout
 from benchmark.release.tally import Tally
 from benchmark.splits import SPLITS
 from benchmark.text import counted, one_line
@@ -51,7 +51,7 @@ def summary(tally: Tally) -> str:
     )
 
 
-def readme(about: About, tally: Tally, layout: Layout, files: Collection[str]) -> str:
+def readme(about: About, tally: Tally, layout: SplitLayout, files: Collection[str]) -> str:
     header = yaml.safe_dump(_card(about, tally, layout, files), sort_keys=False)
     splits = split_files(files)
     listing = [
@@ -77,7 +77,9 @@ def readme(about: About, tally: Tally, layout: Layout, files: Collection[str]) -
     )
 
 
-def _card(about: About, tally: Tally, layout: Layout, files: Collection[str]) -> dict[str, Any]:
+def _card(
+    about: About, tally: Tally, layout: SplitLayout, files: Collection[str]
+) -> dict[str, Any]:
     splits = [{"split": name, "path": path} for name, path in split_files(files).items()]
     return {
         "pretty_name": one_line(about.title),

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from benchmark.release.card import split_files, summary
 from benchmark.release.datasheet import cautions
 from benchmark.release.manifest import About
-from benchmark.release.split_files import Column, Layout
+from benchmark.release.split_files import Column, SplitLayout
 from benchmark.release.tally import Tally
 
 _TERMS = (
@@ -37,7 +37,7 @@ _TYPES = {"string": "sc:Text", "int64": "sc:Integer", "float64": "sc:Float", "bo
 
 
 def croissant(
-    about: About, tally: Tally, layout: Layout, checksums: Mapping[str, str]
+    about: About, tally: Tally, layout: SplitLayout, checksums: Mapping[str, str]
 ) -> dict[str, Any]:
     terms = about.terms
     described = {

@@ -46,7 +46,7 @@ def _type_of(label: Label) -> Type:
 
 
 @dataclass(frozen=True)
-class Layout:
+class SplitLayout:
     scheme: Scheme
     texts: bool
 
@@ -96,7 +96,7 @@ def has_parquet() -> bool:
     return find_spec("pyarrow") is not None
 
 
-def write_parquet(lines: Path, target: Path, layout: Layout) -> None:
+def write_parquet(lines: Path, target: Path, layout: SplitLayout) -> None:
     """A block at a time, and with the types given, so that no text is taken for a date."""
     import pyarrow as pa
     from pyarrow import json, parquet

@@ -22,7 +22,7 @@ from benchmark.release.inspect_dataset import sample_of
 from benchmark.release.manifest import About, Manifest
 from benchmark.release.manifest_file import write_manifest
 from benchmark.release.redaction import Redactor
-from benchmark.release.split_files import Layout, has_parquet, write_parquet
+from benchmark.release.split_files import SplitLayout, has_parquet, write_parquet
 from benchmark.release.tally import Tally
 from benchmark.rounds import RoundDesign
 from benchmark.scheme_files import SchemeFile
@@ -59,7 +59,7 @@ def write_release(target: Path, contents: Contents) -> Manifest:
 def _fill(folder: Path, contents: Contents) -> Manifest:
     about, schemes, results = contents.about, contents.schemes, contents.results
     codebook = results.codebook
-    layout, redactor = Layout(codebook.scheme, about.terms.texts), Redactor(about, codebook)
+    layout, redactor = SplitLayout(codebook.scheme, about.terms.texts), Redactor(about, codebook)
     for number, file in enumerate(schemes, 1):
         _write(folder / names.scheme_path(number, len(schemes)), file.text)
     outline = (_NO_RECORD if results.leave_out(x) else x for x in contents.outline)
@@ -105,7 +105,7 @@ def _fill(folder: Path, contents: Contents) -> Manifest:
 
 
 def _write_records(
-    folder: Path, results: Results, layout: Layout, records: Iterable[tuple[Record, int]]
+    folder: Path, results: Results, layout: SplitLayout, records: Iterable[tuple[Record, int]]
 ) -> Tally:
     codebook = results.codebook
     scheme, tally = codebook.scheme, Tally(codebook.scheme)

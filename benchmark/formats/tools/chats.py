@@ -8,12 +8,12 @@ from benchmark.formats.conversations import is_conversation
 from benchmark.formats.format import Format, Json
 from benchmark.formats.json_values import json_in
 from benchmark.formats.mapping import TableMapping
-from benchmark.formats.scratch import Tally
+from benchmark.formats.scratch import Occurrences
 from benchmark.formats.table import Row, Table
 from benchmark.text import digest, fold
 
 
-def id_from_text(text: object, seen: Tally | None) -> str:
+def id_from_text(text: object, seen: Occurrences | None) -> str:
     """The same wherever the row stands, in whatever file. A repeat of a text is numbered."""
     name = digest(json.dumps(text, sort_keys=True))[:12]
     return name if seen is None or (times := seen.count(name)) == 1 else f"{name}-{times}"
@@ -32,7 +32,7 @@ def _claim(table: Table, mapping: TableMapping) -> Table | None:
     if has_id and fold(chats[0]) == "messages":
         return None
 
-    def renamed(row: Json, seen: Tally | None) -> Json:
+    def renamed(row: Json, seen: Occurrences | None) -> Json:
         text = [json_in(row.get(key)) for key in (chats[0], "system", "response")]
         named = {} if has_id else {"prompt_id": id_from_text(text, seen)}
         column = mapping.column_for("messages") or "messages"
@@ -40,7 +40,7 @@ def _claim(table: Table, mapping: TableMapping) -> Table | None:
 
     def change(rows: Iterator[Row]) -> Iterator[Row]:
         # With a rating a row, rows with the same text are about one transcript.
-        seen = None if rated else Tally()
+        seen = None if rated else Occurrences()
         return ((place, renamed(row, seen)) for place, row in rows)
 
     return table.changed(change)

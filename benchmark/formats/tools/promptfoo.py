@@ -16,7 +16,7 @@ from benchmark.formats.format import (
 )
 from benchmark.formats.json_values import document_in, list_in
 from benchmark.formats.mapping import TableMapping
-from benchmark.formats.scratch import Tally
+from benchmark.formats.scratch import Occurrences
 from benchmark.formats.table import Table
 from benchmark.records import name_in
 from benchmark.text import as_text, digest
@@ -51,10 +51,12 @@ def _template(result: Json) -> str:
 def _read(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
     several = len({hash(_template(row)) for table in tables for _, row in table.survey()}) > 1
     for table in tables:
-        yield from reading.each(table.rows, partial(_records, reading, several, Tally()))
+        yield from reading.each(table.rows, partial(_records, reading, several, Occurrences()))
 
 
-def _records(reading: Reading, several_prompts: bool, seen: Tally, result: Json) -> list[Json]:
+def _records(
+    reading: Reading, several_prompts: bool, seen: Occurrences, result: Json
+) -> list[Json]:
     response, case = object_at(result, "response"), object_at(result, "testCase")
     if response.get("output") is None:
         reading.leave_out("tests whose provider gave no output")

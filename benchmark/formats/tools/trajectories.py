@@ -8,7 +8,7 @@ from benchmark.formats.conversations import calls_in, messages_from
 from benchmark.formats.format import Format, Found, Json, Reading, objects_at, without_blanks
 from benchmark.formats.json_values import json_in
 from benchmark.formats.mapping import TableMapping
-from benchmark.formats.scratch import Tally
+from benchmark.formats.scratch import Occurrences
 from benchmark.formats.table import Table
 from benchmark.formats.tools.chats import id_from_text
 from benchmark.text import as_text
@@ -34,10 +34,10 @@ def _claim(table: Table, mapping: TableMapping) -> Table | None:
 def _read(tables: Sequence[Table], reading: Reading) -> Iterator[Found]:
     reading.unit = "conversation"
     for table in tables:
-        yield from reading.each(table.rows, partial(_records, Tally()))
+        yield from reading.each(table.rows, partial(_records, Occurrences()))
 
 
-def _records(seen: Tally, row: Json) -> list[Json]:
+def _records(seen: Occurrences, row: Json) -> list[Json]:
     profile = [{"role": "system", "content": row["profile"]}] if row.get("profile") else []
     messages = [*profile, *map(_message, _turns(row))]
     name = next((row[key] for key in _IDS if row.get(key) not in (None, "")), None)
